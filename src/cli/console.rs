@@ -1,0 +1,90 @@
+//! Results go to stdout and everything else to stderr, always with secrets masked.
+
+use std::collections::BTreeSet;
+use std::io::{ErrorKind, IsTerminal, Write};
+use std::sync::{Mutex, PoisonError};
+
+use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
+
+use crate::domain::{Environment, Progress, Secrets, Task, text};
+use crate::error::{Error, Explain, Result};
+
+pub(super) struct Console {
+    secrets: Secrets,
+    /// `None` in CI and wherever stderr is not a terminal.
+    bars: Option<MultiProgress>,
+    warned: Mutex<BTreeSet<String>>,
+}
+
+impl Console {
+    pub fn new(env: &Environment, secrets: Secrets) -> Self {
+        let interactive = std::io::stderr().is_terminal() && env.get("CI").is_none();
+        Self { secrets, bars: interactive.then(MultiProgress::new), warned: Mutex::default() }
+    }
+
+    /// Prints text for people, in which nothing can act on a terminal or a CI runner.
+    pub fn print(&self, output: &str) -> Result<()> {
+        self.print_exact(&text::defuse_for_log(output))
+    }
+
+    /// Prints a value as JSON.
+    pub fn print_json(&self, value: &impl serde::Serialize) -> Result<()> {
+        let json = serde_json::to_string_pretty(value).explain("cannot write JSON", "report this as a bug")?;
+        // `##[` can only be inside a string, where the escape reads back the same and a runner sees no command.
+        self.print_exact(&(json.replace("##[", "##\\u005b") + "\n"))
+    }
+
+    /// Prints output that is already escaped for its format. A reader that has left does not change the verdict.
+    pub fn print_exact(&self, output: &str) -> Result<()> {
+        let mut stdout = std::io::stdout().lock();
+        match stdout.write_all(self.secrets.mask(output).as_bytes()).and_then(|()| stdout.flush()) {
+            Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+            written => written.explain("cannot write to standard output", "check that the disk has room"),
+        }
+    }
+
+    /// Writes to stderr what is already escaped, such as our own runner commands.
+    pub fn log_exact(&self, output: &str) {
+        let write = || drop(std::io::stderr().write_all(self.secrets.mask(output).as_bytes()));
+        self.bars.as_ref().map_or_else(write, |bars| bars.suspend(write));
+    }
+
+    pub fn error(&self, error: &Error) {
+        self.note(&format!("error: {}\nhelp: {}", error.cause, error.remedy));
+    }
+}
+
+impl Progress for Console {
+    fn task(&self, label: &str, total: u64) -> Box<dyn Task> {
+        let Some(bars) = &self.bars else {
+            self.note(&format!("{label}: {total}"));
+            return Box::new(ProgressBar::hidden());
+        };
+        let style = ProgressStyle::with_template("{msg} {wide_bar} {pos}/{len} {eta}")
+            .unwrap_or_else(|_| ProgressStyle::default_bar());
+        Box::new(
+            bars.add(
+                ProgressBar::new(total)
+                    .with_style(style)
+                    .with_message(label.to_owned())
+                    .with_finish(ProgressFinish::AndClear),
+            ),
+        )
+    }
+
+    fn note(&self, message: &str) {
+        self.log_exact(&(text::defuse_for_log(message) + "\n"));
+    }
+
+    fn warn(&self, message: &str) {
+        if self.warned.lock().unwrap_or_else(PoisonError::into_inner).insert(message.to_owned()) {
+            self.note(&format!("warning: {message}"));
+        }
+    }
+}
+
+impl Task for ProgressBar {
+    fn advance(&self, items: u64) {
+        self.inc(items);
+    }
+}

@@ -1,0 +1,1 @@
+//! Targets that come from GitHub, and posting to it.

@@ -1,0 +1,94 @@
+//! The command line: one file a command. Only this layer reads the environment or prints.
+
+mod app;
+mod backtest;
+mod console;
+mod doctor;
+mod draft;
+mod forge;
+mod index;
+mod init;
+mod memory;
+mod models;
+mod refs;
+mod search;
+mod session;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::error::{Explain, Result};
+use app::App;
+
+/// Reviews pull requests in CI, and gates the merge by exit code.
+#[derive(Parser)]
+#[command(name = "rbtr-ci", version, after_help = EXIT_CODES)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// Read the operator's settings from this file; they outrank the repository's
+    #[arg(long, global = true, value_name = "FILE")]
+    config: Option<PathBuf>,
+}
+
+const EXIT_CODES: &str =
+    "Exit codes: 0 passed, 1 findings at or above the gate, 2 usage, config, git or forge error, 3 review incomplete";
+
+#[derive(Subcommand)]
+enum Command {
+    Draft(draft::Args),
+    Index(index::Args),
+    Search(search::Args),
+    Refs(refs::Args),
+    Backtest(backtest::Args),
+    Session(session::Args),
+    Memory(memory::Args),
+    Models(models::Args),
+    Doctor(doctor::Args),
+    Init(init::Args),
+}
+
+/// How a command ended, if it did not fail with an error.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Exit {
+    Passed = 0,
+    Findings = 1,
+    Incomplete = 3,
+}
+
+/// Runs the command that the process's arguments name.
+pub fn run() -> ExitCode {
+    let cli = Cli::parse();
+    let app = App::new(cli.config);
+    let runtime = tokio::runtime::Runtime::new().explain("cannot start threads", "raise the limit on processes");
+    let outcome = runtime.and_then(|runtime| {
+        let outcome = runtime.block_on(dispatch(cli.command, &app));
+        // Work that only warms the cache must not delay the verdict.
+        runtime.shutdown_background();
+        outcome
+    });
+    match outcome {
+        Ok(exit) => ExitCode::from(exit as u8),
+        Err(error) => {
+            app.console.error(&error);
+            ExitCode::from(2)
+        }
+    }
+}
+
+async fn dispatch(command: Command, app: &App) -> Result<Exit> {
+    match command {
+        Command::Draft(args) => draft::run(args, app).await,
+        Command::Index(args) => index::run(args, app).await,
+        Command::Search(args) => search::run(args, app).await,
+        Command::Refs(args) => refs::run(args, app).await,
+        Command::Backtest(args) => backtest::run(args, app).await,
+        Command::Session(args) => session::run(args, app).await,
+        Command::Memory(args) => memory::run(args, app).await,
+        Command::Models(args) => models::run(args, app).await,
+        Command::Doctor(args) => doctor::run(args, app).await,
+        Command::Init(args) => init::run(args, app).await,
+    }
+}

@@ -1,0 +1,1 @@
+//! Getting missing objects from `origin`.

@@ -1,0 +1,1 @@
+//! One model request, to any provider.

@@ -1,0 +1,1 @@
+//! Plans what to post for a review, then sends it.

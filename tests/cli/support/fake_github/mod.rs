@@ -1,0 +1,1 @@
+//! A GitHub that enforces the rules of the real one.

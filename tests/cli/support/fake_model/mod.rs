@@ -1,0 +1,1 @@
+//! Model servers that refuse what the real ones refuse.

@@ -1,0 +1,7 @@
+pub mod fake_github;
+pub mod fake_model;
+mod repo;
+mod run;
+
+pub use repo::TestRepo;
+pub use run::{Output, Run};
