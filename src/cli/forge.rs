@@ -1,1 +1,0 @@
-//! Targets that come from GitHub, and posting to it.
