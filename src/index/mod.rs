@@ -2,10 +2,11 @@
 
 pub(crate) mod search;
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use crate::domain::{Oid, Progress};
+use crate::domain::{FileChange, LineRange, Oid, Progress, Reference, Symbol, SymbolChange};
 use crate::error::Result;
 use crate::git::{Repo, Tree};
 
@@ -37,4 +38,41 @@ impl View {
     pub fn tree(&self) -> &Tree {
         &self.tree
     }
+
+    // NOT BUILT YET: the signatures below are final, the bodies are not.
+    pub fn symbols(&self, _path: &str) -> Vec<Symbol> {
+        Vec::new()
+    }
+
+    pub fn load_all(&self) -> Result<()> {
+        Ok(())
+    }
+
+    pub fn find_symbols(&self, _query: &str) -> Vec<Symbol> {
+        Vec::new()
+    }
+
+    pub fn enclosing(&self, _path: &str, _line: u32) -> Option<Symbol> {
+        None
+    }
+
+    pub fn references(&self, symbols: &[Symbol]) -> Vec<Vec<Reference>> {
+        vec![Vec::new(); symbols.len()]
+    }
+
+    pub fn callees(&self, _path: &str, _lines: LineRange) -> Vec<Symbol> {
+        Vec::new()
+    }
+
+    pub fn imports(&self, _path: &str) -> Vec<String> {
+        Vec::new()
+    }
+
+    pub fn importers(&self) -> BTreeMap<String, usize> {
+        BTreeMap::new()
+    }
+}
+
+pub(crate) fn changed_symbols(_base: &View, _head: &View, _changes: &[FileChange]) -> Vec<SymbolChange> {
+    Vec::new()
 }
