@@ -1,11 +1,103 @@
 //! `rbtr-ci index`.
 
+use std::fmt::Write;
+use std::time::Duration;
+
+use indicatif::HumanBytes;
+use strum::VariantArray;
+
+use super::search::searcher;
 use super::{App, Exit};
+use crate::config::{Config, Settings};
+use crate::domain::{Progress, text};
 use crate::error::{Error, Result};
+use crate::index::search::upkeep::{self, CachedFile, Part};
 
+/// Index a commit ahead of time, or look after the cache
+///
+/// Reviews and searches index what they need by themselves. Run this on the default branch to fill a cache for pull
+/// requests to restore.
 #[derive(clap::Args)]
-pub(super) struct Args {}
+#[command(args_conflicts_with_subcommands = true, after_help = "Example: rbtr-ci index main --embed")]
+pub(super) struct Args {
+    #[command(subcommand)]
+    action: Option<Action>,
+    /// The commit to index
+    #[arg(value_name = "REF", default_value = "HEAD")]
+    reference: String,
+    /// Also embed all of it, so that search finds code that shares no word with the query. Resumes if interrupted
+    #[arg(long)]
+    embed: bool,
+}
 
-pub(super) async fn run(_args: Args, _app: &App) -> Result<Exit> {
-    Err(Error::new("NOT BUILT YET: index", "use another command"))
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Show where the cache is and what it holds
+    #[command(after_help = "Example: rbtr-ci index status")]
+    Status,
+    /// Remove what has not been used lately, and trim the rest to cache.max_mib
+    #[command(after_help = "Example: rbtr-ci index prune --older-than 7d")]
+    Prune {
+        /// Remove what has gone unused for this long
+        #[arg(long, value_name = "DURATION", default_value = "30d", value_parser = humantime::parse_duration)]
+        older_than: Duration,
+    },
+    /// Remove everything that rbtr-ci has cached, for all repositories
+    #[command(after_help = "Example: rbtr-ci index clear")]
+    Clear,
+}
+
+pub(super) async fn run(args: Args, app: &App) -> Result<Exit> {
+    let settings = Config::of_operator(&app.operator()?)?.settings;
+    let prune = |max_age| upkeep::prune(&app.cache_dir(), settings.cache.max_bytes(), max_age);
+    let report = match args.action {
+        None => build(&args, app, &settings)?,
+        Some(Action::Status) => status(app, &settings),
+        Some(Action::Prune { older_than }) => format!("Removed {}\n", amount(&prune(older_than)?)),
+        Some(Action::Clear) => format!("Removed {}\n", amount(&prune(Duration::ZERO)?)),
+    };
+    app.console.print(&report)?;
+    Ok(Exit::Passed)
+}
+
+/// Trims the cache to its limit. A failure here never fails a command.
+pub(super) fn keep_cache_bounded(app: &App, settings: &Settings) {
+    if let Err(error) = upkeep::prune(&app.cache_dir(), settings.cache.max_bytes(), Duration::MAX) {
+        app.console.warn(&error.in_one_line());
+    }
+}
+
+fn build(args: &Args, app: &App, settings: &Settings) -> Result<String> {
+    if args.embed && !settings.search.embeddings {
+        let remedy = "unset RBTR_EMBEDDINGS and search.embeddings, or leave out --embed";
+        return Err(Error::new("--embed was given, but embeddings are switched off", remedy));
+    }
+    let index = app.index()?;
+    let commit = index.repo.resolve(&args.reference)?;
+    let view = index.view(commit)?;
+    // A review needs the graph even where search is ready without it.
+    view.load_all()?;
+    let searcher = searcher(app, &index, settings);
+    let extent = searcher.extent(&view)?;
+    let (files, chunks) = (text::count(extent.files, "file"), text::count(extent.chunks, "chunk"));
+    let mut report = format!("Indexed {}: {files}, {chunks}\n", commit.short());
+    if args.embed {
+        report += &format!("Embedded {}\n", text::count(searcher.embed_all(&view)?, "new passage"));
+    }
+    keep_cache_bounded(app, settings);
+    Ok(report)
+}
+
+fn status(app: &App, settings: &Settings) -> String {
+    let files = upkeep::inventory(&app.cache_dir());
+    let mut report = format!("Cache: {}\n", app.cache_dir().display());
+    for part in Part::VARIANTS {
+        let _ = writeln!(report, "  {part:<8} {}", amount(files.iter().filter(|file| file.part == *part)));
+    }
+    report + &format!("Total: {}, of at most {}\n", amount(&files), HumanBytes(settings.cache.max_bytes()))
+}
+
+fn amount<'a>(files: impl IntoIterator<Item = &'a CachedFile>) -> String {
+    let (count, bytes) = files.into_iter().fold((0, 0), |(count, bytes), file| (count + 1, bytes + file.bytes));
+    format!("{}, {}", text::count(count, "file"), HumanBytes(bytes))
 }

@@ -1,4 +1,8 @@
-//! Search and the cache.
+//! Search and the cache. Only the operator sets these.
+
+use std::fmt;
+use std::num::NonZeroU64;
+use std::path::PathBuf;
 
 use serde::Deserialize;
 
@@ -6,14 +10,79 @@ use serde::Deserialize;
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct SearchSettings {
     pub embeddings: bool,
+    pub embedding_model: ModelSource,
+    /// Whether a cross-encoder also ranks the best results.
+    pub rerank: bool,
+    pub rerank_model: ModelSource,
 }
 
 impl Default for SearchSettings {
     fn default() -> Self {
-        Self { embeddings: true }
+        let hub = |name: &str, revision: &str| ModelSource::Hub { name: name.into(), revision: revision.into() };
+        Self {
+            embeddings: true,
+            embedding_model: hub("Xenova/all-MiniLM-L6-v2", "751bff37182d3f1213fa05d7196b954e230abad9"),
+            rerank: false,
+            rerank_model: hub("cross-encoder/ms-marco-MiniLM-L6-v2", "main"),
+        }
     }
 }
 
-#[derive(Debug, Default, Clone, Deserialize)]
+/// Where an ONNX model comes from.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(try_from = "String")]
+pub(crate) enum ModelSource {
+    /// `OWNER/NAME` or `OWNER/NAME@REVISION` on Hugging Face.
+    Hub { name: String, revision: String },
+    /// Absolute, because a relative path would lead into the checkout, which the pull request controls.
+    Folder(PathBuf),
+}
+
+impl TryFrom<String> for ModelSource {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        let text = text.trim();
+        if text.starts_with('/') {
+            return Ok(Self::Folder(text.into()));
+        }
+        let (name, revision) = text.split_once('@').unwrap_or((text, "main"));
+        let is_word = |word: &str| {
+            word.starts_with(|first: char| first.is_ascii_alphanumeric())
+                && word.chars().all(|letter| letter.is_ascii_alphanumeric() || "._-".contains(letter))
+        };
+        match name.split_once('/') {
+            Some((owner, model)) if [owner, model, revision].into_iter().all(is_word) => {
+                Ok(Self::Hub { name: name.into(), revision: revision.into() })
+            }
+            _ => Err(format!("`{text}` is neither OWNER/NAME[@REVISION] on Hugging Face nor a folder's absolute path")),
+        }
+    }
+}
+
+impl fmt::Display for ModelSource {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Hub { name, .. } => f.write_str(name),
+            Self::Folder(folder) => folder.display().fmt(f),
+        }
+    }
+}
+
+#[derive(Debug, Clone, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub(crate) struct CacheSettings {}
+pub(crate) struct CacheSettings {
+    pub max_mib: NonZeroU64,
+}
+
+impl CacheSettings {
+    pub fn max_bytes(&self) -> u64 {
+        self.max_mib.get().saturating_mul(1024 * 1024)
+    }
+}
+
+impl Default for CacheSettings {
+    fn default() -> Self {
+        Self { max_mib: const { NonZeroU64::new(1024).unwrap() } }
+    }
+}
