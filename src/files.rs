@@ -30,3 +30,19 @@ pub(crate) fn write_atomically(path: &Path, content: &[u8]) -> Result<()> {
     };
     write().map_err(|source| Error::writing(path, source))
 }
+
+/// Creates a folder that git ignores, with all that is in it.
+pub(crate) fn create_ignored_folder(folder: &Path) -> Result<()> {
+    let ignore = folder.join(".gitignore");
+    if ignore.exists() { Ok(()) } else { write_atomically(&ignore, b"*\n") }
+}
+
+/// Writes where the user said. That may be a device or a pipe, which a rename would replace.
+pub(crate) fn write_report(path: &Path, content: &str) -> Result<()> {
+    if path.starts_with("/dev")
+        || std::fs::symlink_metadata(path).is_ok_and(|found| !found.is_file() && !found.is_symlink())
+    {
+        return std::fs::write(path, content).map_err(|source| Error::writing(path, source));
+    }
+    write_atomically(path, content.as_bytes())
+}

@@ -1,19 +1,28 @@
 //! A pull-request reviewer for CI. The product is the `rbtr-ci` command line; docs/architecture.md maps the code.
 #![allow(dead_code, unused_imports)]
 
+mod agent;
 mod checks;
 mod cli;
 mod config;
+mod context;
 mod domain;
+mod draft;
 mod error;
 mod files;
 mod git;
 mod github;
+mod import;
 mod index;
 mod lang;
 mod llm;
+mod pipeline;
 mod publish;
+mod render;
+mod skills;
 mod store;
 mod subject;
+mod tail;
+mod tools;
 
 pub use cli::run;

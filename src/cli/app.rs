@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Instant;
 
 use super::console::Console;
 use crate::config::{Layer, OperatorLayers};
@@ -15,6 +16,7 @@ pub(super) struct App {
     pub env: Environment,
     pub secrets: Secrets,
     pub console: Arc<Console>,
+    pub started: Instant,
     config_file: Option<PathBuf>,
 }
 
@@ -24,7 +26,13 @@ impl App {
             std::env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
         let env = Environment::new(variables);
         let secrets = env.secrets();
-        Self { console: Arc::new(Console::new(&env, secrets.clone())), env, secrets, config_file }
+        Self {
+            console: Arc::new(Console::new(&env, secrets.clone())),
+            env,
+            secrets,
+            started: Instant::now(),
+            config_file,
+        }
     }
 
     pub fn repo(&self) -> Result<Repo> {

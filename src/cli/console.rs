@@ -29,9 +29,7 @@ impl Console {
 
     /// Prints a value as JSON.
     pub fn print_json(&self, value: &impl serde::Serialize) -> Result<()> {
-        let json = serde_json::to_string_pretty(value).explain("cannot write JSON", "report this as a bug")?;
-        // `##[` can only be inside a string, where the escape reads back the same and a runner sees no command.
-        self.print_exact(&(json.replace("##[", "##\\u005b") + "\n"))
+        self.print_exact(&text::json(value))
     }
 
     /// Prints output that is already escaped for its format. A reader that has left does not change the verdict.

@@ -5,14 +5,20 @@ mod backtest;
 mod console;
 mod doctor;
 mod draft;
+mod engine;
 mod forge;
 mod index;
 mod init;
 mod memory;
 mod models;
+mod output;
 mod refs;
+mod review;
 mod search;
 mod session;
+mod skills;
+mod snapshot;
+mod target;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -38,6 +44,8 @@ const EXIT_CODES: &str =
 
 #[derive(Subcommand)]
 enum Command {
+    Review(review::Args),
+    Snapshot(snapshot::Args),
     Draft(draft::Args),
     Index(index::Args),
     Search(search::Args),
@@ -46,6 +54,7 @@ enum Command {
     Session(session::Args),
     Memory(memory::Args),
     Models(models::Args),
+    Skills(skills::Args),
     Doctor(doctor::Args),
     Init(init::Args),
 }
@@ -80,6 +89,9 @@ pub fn run() -> ExitCode {
 
 async fn dispatch(command: Command, app: &App) -> Result<Exit> {
     match command {
+        Command::Review(args) => review::run(args, app).await,
+        Command::Snapshot(args) => snapshot::run(args, app).await,
+        Command::Skills(args) => skills::run(&args, app),
         Command::Draft(args) => draft::run(args, app).await,
         Command::Index(args) => index::run(args, app).await,
         Command::Search(args) => search::run(args, app).await,

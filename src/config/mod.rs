@@ -19,6 +19,7 @@ pub(crate) use model::*;
 pub(crate) use policy::*;
 pub(crate) use search::*;
 
+use crate::domain::text;
 use crate::error::{Explain, Result};
 use crate::files;
 use crate::git::Tree;
@@ -105,6 +106,20 @@ impl Config {
             .filter(|(folder, _)| !folder.is_empty())
             .map(|(folder, _)| Ok(((*folder).to_owned(), resolve(folder)?)));
         Ok(Self { settings: resolve("")?, nested: nested.collect::<Result<_>>()? })
+    }
+
+    /// Changes whenever a rule changes which findings are kept.
+    pub fn policy_digest(&self) -> String {
+        let all = [&self.settings].into_iter().chain(self.nested.iter().map(|(_, settings)| settings));
+        let policies: Vec<String> = all
+            .map(|Settings { review, paths, .. }| {
+                format!(
+                    "{:?}",
+                    (&review.exclude, review.min_severity, review.min_confidence, &review.categories, paths)
+                )
+            })
+            .collect();
+        text::digest(policies.iter().map(String::as_str))
     }
 
     /// The settings that apply to one file.

@@ -54,6 +54,16 @@ impl FileChange {
         self.hunks.iter().find(|hunk| hunk.range(side).is_some_and(|range| range.covers(lines)))
     }
 
+    /// Where a line of the base file is at head, unless it was changed or deleted.
+    pub fn line_at_head(&self, base_line: u32) -> Option<u32> {
+        self.new?;
+        let rows = self.hunks.iter().flat_map(|hunk| &hunk.lines);
+        match rows.filter_map(|row| Some((row.base?, row.head))).take_while(|(base, _)| *base <= base_line).last() {
+            Some((base, head)) => head.map(|head| head + (base_line - base)),
+            None => Some(base_line),
+        }
+    }
+
     /// What happened to the file, in a few words.
     pub fn describe(&self) -> String {
         match (self.old, self.new, &self.renamed_from) {

@@ -3,7 +3,7 @@
 use globset::{GlobBuilder, GlobMatcher};
 use serde::Deserialize;
 
-#[derive(Debug, Clone, Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(try_from = "String")]
 pub(crate) struct Pathspec {
     pub text: String,
@@ -34,6 +34,12 @@ impl Pathspec {
     fn names(&self, path: &str) -> bool {
         let folders = path.match_indices('/').map(|(at, _)| &path[..at]);
         self.literal.is_empty() || folders.chain([path]).any(|part| part == self.literal || self.glob.is_match(part))
+    }
+}
+
+impl std::fmt::Debug for Pathspec {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.text.fmt(f)
     }
 }
 

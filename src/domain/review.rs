@@ -14,6 +14,8 @@ pub(crate) struct Review {
     pub model: Option<String>,
     /// Markdown from an untrusted author.
     pub summary: String,
+    /// The gate at the top of the repository. A folder's own config may set another.
+    pub gate: Gate,
     /// Most severe first.
     pub findings: Vec<Finding>,
     pub dropped: Vec<Dropped>,

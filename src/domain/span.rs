@@ -14,6 +14,8 @@ pub(crate) struct LineRange {
 }
 
 impl LineRange {
+    pub const ALL: Self = Self { start: 1, end: u32::MAX };
+
     pub fn new(start: u32, end: u32) -> Self {
         Self { start, end: end.max(start) }
     }

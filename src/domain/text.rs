@@ -56,6 +56,17 @@ pub(crate) fn one_line(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
+/// Someone else's words as a Markdown quotation, which nothing in them can end.
+pub(crate) fn quoted(words: &str) -> String {
+    words
+        .trim()
+        .replace("\r\n", "\n")
+        .split(['\n', '\r'])
+        .map(|line| format!("> {line}"))
+        .collect::<Vec<_>>()
+        .join("\n")
+}
+
 /// `1 file`, `2 files`.
 pub(crate) fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
@@ -73,6 +84,14 @@ pub(crate) fn digest<'a>(parts: impl IntoIterator<Item = &'a str>) -> String {
         hasher.update(&(part.len() as u64).to_le_bytes()).update(part.as_bytes());
     }
     hasher.finalize().to_hex().to_string()
+}
+
+/// Indented JSON with a final newline, in which a CI runner finds no command.
+pub(crate) fn json(value: &impl serde::Serialize) -> String {
+    // Serialising fails only for a map whose keys are not strings, and none of ours is.
+    let json = serde_json::to_string_pretty(value).unwrap_or_default();
+    // `##[` can only be inside a string, where the escape reads back the same.
+    json.replace("##[", "##\\u005b") + "\n"
 }
 
 /// Whether `character` reorders the text around it on screen.

@@ -4,6 +4,7 @@ mod attributes;
 mod diff;
 mod fetch;
 mod history;
+mod private;
 mod tree;
 
 use std::fmt::Display;

@@ -4,14 +4,15 @@ mod exclusion;
 mod rules;
 
 use std::collections::BTreeMap;
+use std::sync::OnceLock;
 
 use rayon::prelude::*;
 
 use crate::config::{Config, OperatorLayers};
-use crate::domain::{FileChange, FileCoverage, Pathspec, PullRequest, Side, Target};
+use crate::domain::{Commit, FileChange, FileCoverage, Pathspec, PullRequest, Side, SymbolChange, Target};
 use crate::error::{Error, Result};
 use crate::git::{Attributes, Tree};
-use crate::index::{Index, View};
+use crate::index::{self, Index, View};
 
 pub(crate) struct Subject {
     pub target: Target,
@@ -29,6 +30,7 @@ pub(crate) struct Subject {
     pub pull_request: Option<PullRequest>,
     /// What the report should say about the rules in force.
     pub notes: Vec<String>,
+    changed_symbols: OnceLock<Vec<SymbolChange>>,
 }
 
 impl Subject {
@@ -65,6 +67,7 @@ impl Subject {
             skipped,
             pull_request: None,
             notes,
+            changed_symbols: OnceLock::new(),
         })
     }
 
@@ -75,6 +78,18 @@ impl Subject {
     /// The changed files that are neither excluded nor missed.
     pub fn reviewable(&self) -> impl Iterator<Item = &FileChange> {
         self.changes.iter().filter(|change| !self.skipped.contains_key(&change.path))
+    }
+
+    /// Empty for a snapshot.
+    pub fn changed_symbols(&self) -> &[SymbolChange] {
+        let compare = |base| index::changed_symbols(base, &self.head, &self.changes);
+        self.changed_symbols.get_or_init(|| self.base.as_ref().map(compare).unwrap_or_default())
+    }
+
+    /// The newest `limit` commits of the change. They are only background, so an unreadable history gives none.
+    pub fn commits(&self, limit: usize) -> Vec<Commit> {
+        let log = |base| self.index.repo.commits_between(base, self.target.head, limit).ok();
+        self.target.merge_base.and_then(log).unwrap_or_default()
     }
 
     pub fn change(&self, path: &str) -> Option<&FileChange> {

@@ -1,0 +1,59 @@
+//! `rbtr-ci draft merge`.
+
+use std::path::PathBuf;
+
+use super::reopen;
+use crate::cli::forge::{self, PostArgs};
+use crate::cli::output::OutputArgs;
+use crate::cli::review::deliver;
+use crate::cli::{App, Exit};
+use crate::config::Layer;
+use crate::domain::Review;
+use crate::draft::{self, Drafts};
+use crate::error::Result;
+use crate::pipeline;
+
+/// Join the drafts of `review --shard` into one review and one verdict
+#[derive(clap::Args)]
+#[command(after_help = "Example: rbtr-ci draft merge shards/*.yaml --post")]
+pub(super) struct Args {
+    /// The shards' drafts [default: the shards of the newest draft]
+    #[arg(value_name = "FILE")]
+    files: Vec<PathBuf>,
+    #[command(flatten)]
+    post: PostArgs,
+    #[command(flatten)]
+    output: OutputArgs,
+}
+
+pub(super) async fn run(args: Args, app: &App) -> Result<Exit> {
+    let shards = if args.files.is_empty() {
+        newest_shards(app)?
+    } else {
+        args.files.iter().map(|file| draft::read(file)).collect::<Result<_>>()?
+    };
+    let merged = pipeline::merge(shards)?;
+    let repo = app.repo()?;
+    // The job that merges has a checkout of its own, which may lack the commits.
+    if let Some(id) = merged
+        .target
+        .pull_request
+        .as_ref()
+        .filter(|_| args.post.post || !merged.target.merge_base.is_some_and(|base| repo.has(base)))
+    {
+        forge::pull_request(app, &repo, Some(&id.repo), id.number).await?;
+    }
+    let (subject, review) = reopen(app, merged, args.output.flags(Layer::default()))?;
+    deliver(app, &subject, &review, &args.output, &args.post).await
+}
+
+fn newest_shards(app: &App) -> Result<Vec<Review>> {
+    let paths = Drafts::of(&app.repo()?, app.secrets.clone()).all();
+    let paths =
+        paths.iter().filter(|path| path.file_name().is_some_and(|name| name.to_string_lossy().contains(".shard-")));
+    let mut shards: Vec<Review> = paths.map(|path| draft::read(path)).collect::<Result<_>>()?;
+    let matrix = |review: &Review| (review.target.clone(), review.shard.map(|shard| shard.count));
+    let newest = shards.first().map(matrix);
+    shards.retain(|review| Some(matrix(review)) == newest);
+    Ok(shards)
+}

@@ -1,0 +1,27 @@
+//! `rbtr-ci snapshot`.
+
+use super::forge::PostArgs;
+use super::review::{RunArgs, deliver};
+use super::{App, Exit, target};
+use crate::domain::Pathspec;
+use crate::error::Result;
+
+/// Review the code at one commit, most depended-on first, until the budget ends
+#[derive(clap::Args)]
+#[command(after_help = "Example: rbtr-ci snapshot main --path src/ --format sarif")]
+pub(super) struct Args {
+    /// A branch, tag or commit
+    #[arg(value_name = "REF", default_value = "HEAD")]
+    commit: String,
+    /// Review only the files that this git pathspec matches; repeatable
+    #[arg(long, value_name = "GLOB")]
+    path: Vec<Pathspec>,
+    #[command(flatten)]
+    run: RunArgs,
+}
+
+pub(super) async fn run(args: Args, app: &App) -> Result<Exit> {
+    let subject = target::snapshot(app, args.run.flags(), &args.commit, &args.path)?;
+    let (subject, review) = args.run.review(app, subject).await?;
+    deliver(app, &subject, &review, &args.run.output, &PostArgs::default()).await
+}

@@ -1,0 +1,143 @@
+//! The code one or two hops from a unit, most telling first, until the room is spent.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use itertools::Itertools;
+
+use super::excerpt::{Excerpt, shown_path, weave};
+use super::survey::Touched;
+use crate::config::Depth;
+use crate::domain::{Certainty, LineRange, Reference, ReferenceKind, Side, Symbol, SymbolKind, text};
+use crate::subject::Subject;
+
+const USE_MARGIN: u32 = 3;
+/// Of a longer definition, only the start is shown.
+const DEFINITION_LINES: u32 = 25;
+const MAX_LINE_CHARACTERS: usize = 300;
+/// Uses to show of each symbol. One whose interface changed may break at any of them.
+const USES_OF_ALTERED: usize = 30;
+const USES_OF_MODIFIED: usize = 3;
+
+pub(super) fn gather(
+    subject: &Subject,
+    excerpts: &[Excerpt],
+    touched: &[&Touched],
+    suspects: &[(&str, u32)],
+    room: u64,
+) -> String {
+    let mut shelf = Shelf { subject, excerpts, room, sources: HashMap::new(), picked: BTreeMap::new() };
+    let (altered, modified): (Vec<&Touched>, Vec<&Touched>) = touched.iter().partition(|it| it.alters_interface());
+    let sure = |user: &Reference| user.certainty == Certainty::Resolved;
+    let is_code = |user: &Reference| user.kind != ReferenceKind::Doc;
+    let is_logic = |user: &Reference| is_code(user) && user.kind != ReferenceKind::Import;
+
+    for (path, line) in suspects {
+        shelf.add_use(path, *line, "may be broken by the change");
+    }
+    shelf.add_users(&altered, USES_OF_ALTERED, |user| sure(user) && is_code(user));
+    shelf.add_users(&altered, USES_OF_MODIFIED * 3, |user| !sure(user) && is_code(user));
+    let callers = shelf.add_users(&modified, USES_OF_MODIFIED, |user| sure(user) && is_logic(user) && !user.in_test);
+    let callees = excerpts
+        .iter()
+        .flat_map(|excerpt| excerpt.focus.iter().flat_map(|lines| subject.head.callees(&excerpt.path, *lines)));
+    for callee in callees.filter(|callee| callee.kind != SymbolKind::Module).unique_by(Symbol::id) {
+        let lines = LineRange::new(callee.lines.start, callee.lines.end.min(callee.lines.start + DEFINITION_LINES - 1));
+        shelf.add(&callee.path, (lines.start..=lines.end).collect(), format!("defines `{}`", callee.name));
+    }
+    shelf.add_users(&modified, 1, |user| sure(user) && is_logic(user) && user.in_test);
+    shelf.add_users(&modified, 2, |user| !sure(user) && is_logic(user));
+    if subject.config.settings.review.depth == Depth::Deep {
+        let callers: Vec<Symbol> =
+            callers.iter().filter_map(|user| subject.head.enclosing(&user.path, user.line)).sorted().dedup().collect();
+        for (caller, users) in callers.iter().zip(subject.head.references(&callers)) {
+            for user in users.iter().filter(|user| sure(user) && is_logic(user)).take(2) {
+                shelf.add_use(&user.path, user.line, &format!("uses `{}`", caller.name));
+            }
+        }
+    }
+    shelf.render()
+}
+
+struct Shelf<'a> {
+    subject: &'a Subject,
+    excerpts: &'a [Excerpt],
+    /// Tokens left.
+    room: u64,
+    sources: HashMap<String, Vec<String>>,
+    /// By path: the lines, and why they are shown.
+    picked: BTreeMap<String, (BTreeSet<u32>, Vec<String>)>,
+}
+
+impl Shelf<'_> {
+    /// Takes one use of each symbol in turn, so that a much-used symbol cannot crowd out the others.
+    fn add_users<'t>(
+        &mut self,
+        symbols: &[&'t Touched],
+        each: usize,
+        wanted: impl Fn(&Reference) -> bool,
+    ) -> Vec<&'t Reference> {
+        let turns = symbols.iter().flat_map(|touched| {
+            let users = touched.users.iter().filter(|user| wanted(user) && !self.is_shown(&user.path, user.line));
+            // One use from every file comes before a second from any.
+            let by_file = users.chunk_by(|user| &user.path);
+            let spread = by_file.into_iter().flat_map(|(_, users)| users.enumerate()).sorted_by_key(|(turn, _)| *turn);
+            spread.map(|(_, user)| (*touched, user)).take(each).enumerate().collect_vec()
+        });
+        let chosen = turns.sorted_by_key(|(turn, _)| *turn).map(|(_, chosen)| chosen).collect_vec();
+        for (touched, user) in &chosen {
+            let verb = match (user.certainty, user.kind, user.in_test) {
+                (Certainty::ByName, ..) => "may use",
+                (_, ReferenceKind::Implementation, _) => "implements",
+                (.., true) => "tests",
+                _ => "uses",
+            };
+            self.add_use(
+                &user.path,
+                user.line,
+                &format!("{verb} `{}`", touched.symbol().map_or("", |symbol| &symbol.name)),
+            );
+        }
+        chosen.into_iter().map(|(_, user)| user).collect()
+    }
+
+    fn add_use(&mut self, path: &str, line: u32, why: &str) {
+        let near = LineRange::line(line).widened(USE_MARGIN);
+        let within = self.subject.head.enclosing(path, line).map(|symbol| symbol.lines);
+        let lines = (near.start..=near.end).filter(|line| within.is_none_or(|within| within.contains(*line)));
+        self.add(path, lines.chain(within.map(|within| within.start)).collect(), why.to_owned());
+    }
+
+    fn add(&mut self, path: &str, mut lines: BTreeSet<u32>, why: String) {
+        lines.retain(|line| !self.is_shown(path, *line));
+        let source = self.sources.entry(path.to_owned()).or_insert_with(|| {
+            let source = self.subject.text(path, Side::Head).unwrap_or_default();
+            source.lines().map(|line| text::truncate(line, MAX_LINE_CHARACTERS)).collect()
+        });
+        lines.retain(|line| (1..=source.len() as u32).contains(line));
+        let cost: u64 = lines.iter().map(|line| text::estimate_tokens(&source[*line as usize - 1]) + 3).sum();
+        if let Some(left) = self.room.checked_sub(cost + text::estimate_tokens(&why)).filter(|_| !lines.is_empty()) {
+            self.room = left;
+            let (picked, reasons) = self.picked.entry(path.to_owned()).or_default();
+            picked.extend(lines);
+            reasons.push(why);
+        }
+    }
+
+    fn is_shown(&self, path: &str, line: u32) -> bool {
+        let in_unit = self.excerpts.iter().any(|excerpt| excerpt.path == path && excerpt.shown.contains(&line));
+        in_unit || self.picked.get(path).is_some_and(|(lines, _)| lines.contains(&line))
+    }
+
+    fn render(&self) -> String {
+        let mut files = self.picked.iter().map(|(path, (lines, reasons))| {
+            let source: Vec<&str> = self.sources[path].iter().map(String::as_str).collect();
+            format!(
+                "### {} ({})\n{}",
+                shown_path(path),
+                shown_path(&reasons.iter().unique().join("; ")),
+                weave(&[], &source, lines)
+            )
+        });
+        files.join("\n")
+    }
+}

@@ -1,0 +1,39 @@
+//! The draft: a review as a YAML file that a person can edit before it is posted.
+
+mod folder;
+mod v1;
+
+use std::path::Path;
+
+use serde::Deserialize;
+
+pub(crate) use folder::Drafts;
+
+use crate::domain::Review;
+use crate::error::{Error, Explain, Result};
+use crate::files;
+
+const REMEDY: &str = "correct the draft there (docs/drafts.md shows its form), or run the review again";
+
+/// Its findings are as typed: pass them through the tail before use.
+pub(crate) fn read(path: &Path) -> Result<Review> {
+    #[derive(Deserialize)]
+    struct Versioned {
+        version: u32,
+    }
+    let yaml = files::read_text(path)?;
+    let invalid = format!("{} is not a valid draft", path.display());
+    match serde_yaml::from_str::<Versioned>(&yaml).explain(&invalid, REMEDY)?.version {
+        1 => {
+            serde_yaml::from_str::<v1::Draft>(&yaml).explain(&invalid, REMEDY)?.into_review().explain(&invalid, REMEDY)
+        }
+        other => Err(Error::new(
+            format!("{} is a draft of version {other}, and this rbtr-ci reads version 1", path.display()),
+            "upgrade rbtr-ci",
+        )),
+    }
+}
+
+fn to_yaml(review: &Review) -> Result<String> {
+    serde_yaml::to_string(&v1::Draft::of(review)).explain("cannot write the draft", "report this as a bug")
+}

@@ -1,0 +1,180 @@
+//! Version 1 of the draft. Every later release must open these files, so fields are only ever added, with defaults.
+
+use serde::{Deserialize, Deserializer, Serialize};
+
+use crate::domain::{
+    Category, Dropped, Evidence, FileCoverage, Finding, Gate, LineRange, Location, Oid, PullRequestId, Review,
+    Severity, Shard, Side, Source, Target, Usage, text,
+};
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Draft {
+    version: u32,
+    #[serde(default, deserialize_with = "blank_is_default")]
+    summary: String,
+    #[serde(default, deserialize_with = "blank_is_default")]
+    comments: Vec<Comment>,
+    target: DraftTarget,
+    fail_on: Gate,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    model: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    shard: Option<Shard>,
+    #[serde(default, deserialize_with = "blank_is_default", skip_serializing_if = "Vec::is_empty")]
+    gaps: Vec<String>,
+    #[serde(default, deserialize_with = "blank_is_default", skip_serializing_if = "Vec::is_empty")]
+    notes: Vec<String>,
+    #[serde(default, deserialize_with = "blank_is_default", skip_serializing_if = "Vec::is_empty")]
+    dropped: Vec<Dropped>,
+    files: Vec<FileCoverage>,
+    #[serde(default, deserialize_with = "blank_is_default")]
+    usage: Usage,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct DraftTarget {
+    name: String,
+    base: Option<Oid>,
+    merge_base: Option<Oid>,
+    head: Oid,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pull_request: Option<PullRequestId>,
+}
+
+/// A comment added by hand needs only `path`, `quote` or `line`, and `title` or `body`.
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Comment {
+    path: String,
+    line: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    end_line: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    side: Option<Side>,
+    severity: Option<Severity>,
+    category: Option<Category>,
+    #[serde(default, deserialize_with = "blank_is_default")]
+    title: String,
+    #[serde(default, deserialize_with = "blank_is_default")]
+    body: String,
+    #[serde(default, deserialize_with = "blank_is_default")]
+    quote: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    suggestion: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    waived: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    inline: Option<bool>,
+    #[serde(default, deserialize_with = "blank_is_default", skip_serializing_if = "Vec::is_empty")]
+    related: Vec<Location>,
+    rule: Option<String>,
+    source: Option<Source>,
+    evidence: Option<Evidence>,
+    confidence: Option<f64>,
+    #[serde(default, deserialize_with = "blank_is_default")]
+    fingerprint: String,
+}
+
+impl Draft {
+    pub fn of(review: &Review) -> Self {
+        let Review { target, model, summary, gate, findings, dropped, files, gaps, notes, usage, shard, .. } =
+            review.clone();
+        let Target { name, base, merge_base, head, pull_request } = target;
+        let comments = findings.into_iter().map(Comment::of).collect();
+        let target = DraftTarget { name, base, merge_base, head, pull_request };
+        Self { version: 1, summary, comments, target, fail_on: gate, model, shard, gaps, notes, dropped, files, usage }
+    }
+
+    pub fn into_review(self) -> Result<Review, String> {
+        let Self { summary, comments, target, fail_on, model, shard, gaps, notes, dropped, files, usage, .. } = self;
+        let DraftTarget { name, base, merge_base, head, pull_request } = target;
+        let numbered = comments
+            .into_iter()
+            .zip(1..)
+            .map(|(comment, number)| comment.into_finding().map_err(|lack| format!("comment {number} {lack}")));
+        let findings = numbered.collect::<Result<_, _>>()?;
+        let target = Target { name, base, merge_base, head, pull_request };
+        let (traces, reach) = Default::default();
+        Ok(Review {
+            target,
+            model,
+            summary,
+            gate: fail_on,
+            findings,
+            dropped,
+            files,
+            gaps,
+            notes,
+            usage,
+            shard,
+            traces,
+            reach,
+        })
+    }
+}
+
+impl Comment {
+    fn of(finding: Finding) -> Self {
+        Self {
+            path: finding.path,
+            line: Some(finding.lines.start),
+            end_line: (finding.lines.len() > 1).then_some(finding.lines.end),
+            side: (finding.side == Side::Base).then_some(Side::Base),
+            severity: Some(finding.severity),
+            category: Some(finding.category),
+            title: finding.title,
+            body: finding.body,
+            quote: finding.quote,
+            suggestion: finding.suggestion,
+            waived: finding.waived,
+            inline: (!finding.inline).then_some(false),
+            related: finding.related,
+            rule: Some(finding.rule),
+            source: Some(finding.source),
+            evidence: Some(finding.evidence),
+            confidence: Some(finding.confidence),
+            fingerprint: finding.fingerprint,
+        }
+    }
+
+    fn into_finding(self) -> Result<Finding, &'static str> {
+        if self.quote.trim().is_empty() && self.line.is_none() {
+            return Err("needs a `quote` or a `line`");
+        }
+        let first_line_of_body =
+            || self.body.lines().find(|line| !line.trim().is_empty()).map(|line| text::truncate(line, 100));
+        let title = Some(self.title)
+            .filter(|title| !title.trim().is_empty())
+            .or_else(first_line_of_body)
+            .ok_or("needs a `title` or a `body`")?;
+        let category = self.category.unwrap_or(Category::Correctness);
+        let line = self.line.unwrap_or_default();
+        Ok(Finding {
+            fingerprint: self.fingerprint,
+            rule: self.rule.unwrap_or_else(|| category.to_string()),
+            source: self.source.unwrap_or(Source::Import),
+            severity: self.severity.unwrap_or(Severity::Minor),
+            category,
+            confidence: self.confidence.unwrap_or(1.0),
+            title,
+            body: self.body,
+            path: self.path,
+            lines: LineRange::new(line, self.end_line.unwrap_or(line)),
+            side: self.side.unwrap_or_default(),
+            quote: self.quote,
+            suggestion: self.suggestion,
+            evidence: self.evidence.unwrap_or(Evidence::Vouched),
+            related: self.related,
+            waived: self.waived,
+            blocking: false,
+            inline: self.inline.unwrap_or(true),
+        })
+    }
+}
+
+/// Deleting a key's text by hand leaves a YAML null.
+fn blank_is_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(deserializer: D) -> Result<T, D::Error> {
+    Ok(Option::deserialize(deserializer)?.unwrap_or_default())
+}

@@ -1,0 +1,88 @@
+//! Tests a finding's claims about names against the graph. "Unused" and "undefined" are what models most often get wrong.
+
+use std::sync::LazyLock;
+
+use itertools::Itertools;
+use regex::Regex;
+
+use crate::domain::{Certainty, Finding, Reference, ReferenceKind, Side, Symbol, SymbolKind, text};
+use crate::subject::Subject;
+
+const MAX_NAMES: usize = 5;
+const MAX_DEFINITIONS: usize = 3;
+
+/// Only a title that says nothing else is settled here. "Never called when it fails" is a claim for the verifier.
+fn whole_title(adjectives: &str) -> Regex {
+    let (kind, name) = (r"(?:(?:the|new|function|method|class|helper) )*", r"`?([\w.]+)(?:\(\))?`?");
+    Regex::new(&format!(
+        r"(?i)^(?:{kind}{name} is (?:now )?(?:{adjectives})(?: anywhere)?|(?:{adjectives}):? {kind}{name})\.?$"
+    ))
+    .expect("the pattern is valid")
+}
+
+static UNUSED: LazyLock<Regex> = LazyLock::new(|| whole_title("unused|never used|never called|not used|dead code"));
+static UNDEFINED: LazyLock<Regex> = LazyLock::new(|| whole_title("undefined|not defined|never defined"));
+static IN_BACKTICKS: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"`([A-Za-z_][\w.]*)(?:\(\))?`").expect("the pattern is valid"));
+
+/// Why the finding cannot be true, if the graph proves that.
+pub(super) fn contradiction(subject: &Subject, finding: &Finding) -> Option<String> {
+    (finding.side == Side::Head).then_some(())?;
+    let claimed = |claim: &Regex, candidates: &dyn Fn() -> Vec<Symbol>| {
+        let name = claim.captures(&finding.title)?.iter().skip(1).flatten().next()?.as_str();
+        // A variable can be defined and yet hold no value, or be assigned and never read.
+        let is_named = |symbol: &Symbol| {
+            symbol.kind != SymbolKind::Variable && (symbol.name == name || symbol.name.ends_with(&format!(".{name}")))
+        };
+        candidates().into_iter().find(is_named)
+    };
+    if let Some(symbol) = claimed(&UNDEFINED, &|| subject.head.callees(&finding.path, finding.lines)) {
+        return Some(format!(
+            "the code graph shows that `{}` is defined at {}:{}",
+            symbol.name, symbol.path, symbol.lines.start
+        ));
+    }
+    let quoted = || {
+        subject.head.symbols(&finding.path).into_iter().filter(|symbol| symbol.lines.overlaps(finding.lines)).collect()
+    };
+    let symbol = claimed(&UNUSED, &quoted)?;
+    let user = real_uses(subject, &symbol).into_iter().find(|user| !user.in_test)?;
+    Some(format!("the code graph shows that `{}` is used at {}:{}", symbol.name, user.path, user.line))
+}
+
+/// Where the names that the finding mentions are defined and used.
+pub(super) fn evidence(subject: &Subject, finding: &Finding) -> Vec<String> {
+    let names = [&finding.title, &finding.body]
+        .into_iter()
+        .flat_map(|said| IN_BACKTICKS.captures_iter(said))
+        .filter_map(|found| Some(found.get(1)?.as_str()));
+    let definitions = names
+        .unique()
+        .take(MAX_NAMES)
+        .map(|name| subject.head.find_symbols(name))
+        .filter(|found| found.len() <= MAX_DEFINITIONS);
+    let describe = |symbol: Symbol| {
+        let uses = real_uses(subject, &symbol);
+        let places = uses.iter().take(4).map(|user| format!(" {}:{}", user.path, user.line)).join(",");
+        text::one_line(&format!(
+            "`{}` is a {} at line {}, with {}{places}",
+            symbol.id(),
+            symbol.kind,
+            symbol.lines.start,
+            text::count(uses.len(), "certain use")
+        ))
+    };
+    definitions.flatten().map(describe).collect()
+}
+
+fn real_uses(subject: &Subject, symbol: &Symbol) -> Vec<Reference> {
+    let is_inside = |user: &Reference| user.path == symbol.path && symbol.lines.contains(user.line);
+    let users = subject.head.references(std::slice::from_ref(symbol)).into_iter().flatten();
+    users
+        .filter(|user| {
+            user.certainty == Certainty::Resolved
+                && !matches!(user.kind, ReferenceKind::Doc | ReferenceKind::Import)
+                && !is_inside(user)
+        })
+        .collect()
+}

@@ -1,0 +1,84 @@
+//! A second opinion on each model finding, from a conversation that has not seen the first.
+
+use itertools::Itertools;
+use serde_json::json;
+
+use super::briefing::Pass;
+use super::reviewer::Outcome;
+use super::{Briefing, Reviewer, claims};
+use crate::agent::{Conversation, Goal, Stop};
+use crate::context::{self, house_rules};
+use crate::domain::{Dismissal, Evidence, Finding, text};
+use crate::error::Result;
+use crate::tools::{self, Ruling, Toolbox};
+
+const SIMILAR_DISMISSALS: usize = 5;
+/// Of letter pairs in the title; unrelated sentences reach about a quarter.
+const LEAST_LIKENESS: f64 = 0.35;
+
+impl Reviewer {
+    /// Files the finding in `outcome`: confirmed, dropped, or unverified with a gap that makes the review incomplete.
+    pub(super) async fn verify(&self, pass: &Pass, mut finding: Finding, outcome: &mut Outcome) {
+        // The final tail decides these again; a stored finding must not carry a waiver that may lapse.
+        let is_waived = finding.waived.take().is_some();
+        finding.inline = true;
+        if !is_waived {
+            match self.rule_on(pass, &finding, outcome).await {
+                Ok((Ruling::Confirmed, _)) => finding.evidence = Evidence::Confirmed,
+                Ok((Ruling::Refuted, reason)) => {
+                    return outcome.conclusion.dropped.push(finding.dropped(format!("refuted: {reason}")));
+                }
+                Ok((Ruling::NotWorthIt, reason)) => {
+                    return outcome.conclusion.dropped.push(finding.dropped(format!("not worth it: {reason}")));
+                }
+                Err(Stop(reason)) => outcome
+                    .gaps
+                    .push(format!("The finding at {}:{} could not be verified: {reason}", finding.path, finding.lines)),
+            }
+        }
+        outcome.conclusion.findings.push(finding);
+    }
+
+    async fn rule_on(&self, pass: &Pass, finding: &Finding, outcome: &mut Outcome) -> Result<(Ruling, String), Stop> {
+        let (briefing, claimed) = (self.briefing.clone(), finding.clone());
+        let examine = move || (claims::contradiction(&briefing.prepared.subject, &claimed), task(&briefing, &claimed));
+        let (contradiction, task) = self.agent.halt.blocking(examine).await?;
+        if let Some(reason) = contradiction {
+            return Ok((Ruling::Refuted, reason));
+        }
+        let toolbox = Toolbox::new(&self.bench, tools::verifying(&self.bench));
+        let name = format!("{}, verifying {}", pass.name(), finding.fingerprint);
+        let mut conversation =
+            Conversation::new(name, self.briefing.verifier_system.clone(), task?, toolbox.clone(), Goal::Verdict);
+        let ended = self.agent.run(&mut conversation).await;
+        outcome.traces.push(conversation.trace());
+        outcome.calls.extend(conversation.calls);
+        ended?;
+        toolbox.sheet().ruling.take().ok_or_else(|| Stop("the model gave no verdict".into()))
+    }
+}
+
+fn task(briefing: &Briefing, finding: &Finding) -> Result<String> {
+    let subject = &briefing.prepared.subject;
+    let values = json!({
+        "finding": finding,
+        "place": text::one_line(&format!("{}:{} ({})", finding.path, finding.lines, finding.side)),
+        "code": context::around(subject, finding),
+        "house_rules": house_rules(subject, &[&finding.path])?,
+        "graph": claims::evidence(subject, finding),
+        "dismissals": similar(&briefing.guidance.dismissals, finding),
+    });
+    briefing.prompts.render("verify", values)
+}
+
+fn similar<'a>(dismissals: &'a [Dismissal], finding: &Finding) -> Vec<&'a Dismissal> {
+    let likeness = |dismissal: &Dismissal| {
+        let same_file = if dismissal.path == finding.path { 0.15 } else { 0.0 };
+        strsim::sorensen_dice(&dismissal.title.to_lowercase(), &finding.title.to_lowercase()) + same_file
+    };
+    let alike = dismissals
+        .iter()
+        .unique_by(|dismissal| &dismissal.fingerprint)
+        .filter(|dismissal| likeness(dismissal) >= LEAST_LIKENESS);
+    alike.sorted_by(|a, b| likeness(b).total_cmp(&likeness(a))).take(SIMILAR_DISMISSALS).collect()
+}

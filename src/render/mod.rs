@@ -1,0 +1,119 @@
+//! A review in each output format. Pure: values in, text out.
+
+pub(crate) mod github;
+mod gitlab;
+pub(crate) mod json;
+pub(crate) mod markdown;
+mod rdjson;
+mod sarif;
+mod terminal;
+
+use crate::domain::{FileStatus, Finding, Review, Severity, Side, Usage, Verdict, text, word_enum};
+
+word_enum! {
+    Format {
+        Text = "text",
+        Markdown = "markdown",
+        Sarif = "sarif",
+        Json = "json",
+        Github = "github",
+        Gitlab = "gitlab",
+        Rdjson = "rdjson",
+    }
+}
+
+/// Says what a rule checks, if it is one of ours.
+pub(crate) type DescribeRule = fn(&str) -> Option<&'static str>;
+
+/// Safe to print in a CI log as it is.
+pub(crate) fn render(format: Format, review: &Review, describe: DescribeRule) -> String {
+    match format {
+        Format::Text => text::defuse_for_log(&terminal::report(review)),
+        Format::Markdown => text::defuse_for_log(&markdown::report(review)),
+        Format::Sarif => text::json(&sarif::log(review, describe)),
+        Format::Json => text::json(&json::Report::of(review)),
+        Format::Github => github::annotations(review),
+        Format::Gitlab => text::json(&gitlab::issues(review)),
+        Format::Rdjson => text::json(&rdjson::diagnostics(review)),
+    }
+}
+
+/// The verdict and its reason, in one line of our own words.
+pub(crate) fn headline(review: &Review) -> String {
+    let blocking = review.findings.iter().filter(|finding| finding.blocking).count();
+    let findings = if review.findings.is_empty() {
+        "no findings".to_owned()
+    } else {
+        text::count(review.findings.len(), "finding")
+    };
+    match review.verdict() {
+        Verdict::Pass => format!("Passed: {findings}"),
+        Verdict::Incomplete => format!("Incomplete: {findings} so far"),
+        Verdict::Fail if review.is_complete() => format!("Failed: {findings}, {blocking} blocking"),
+        Verdict::Fail => format!("Failed, and incomplete: {findings}, {blocking} blocking"),
+    }
+}
+
+/// How many files have each status, such as `3 files: 2 reviewed, 1 excluded`.
+pub(crate) fn coverage(review: &Review) -> String {
+    let counts = <FileStatus as strum::VariantArray>::VARIANTS.iter().filter_map(|status| {
+        let count = review.files.iter().filter(|file| file.status == *status).count();
+        (count > 0).then(|| format!("{count} {status}"))
+    });
+    let counts: Vec<String> = counts.collect();
+    if counts.is_empty() {
+        "No files changed".into()
+    } else {
+        format!("{}: {}", text::count(review.files.len(), "file"), counts.join(", "))
+    }
+}
+
+/// Who reviewed, and at what cost.
+pub(crate) fn method(review: &Review) -> String {
+    match &review.model {
+        None => "Checks only: no model reviewed this code".into(),
+        Some(model) if review.usage.requests == 0 => format!("{model}: no requests"),
+        Some(model) => format!("{model}: {}", cost(&review.usage)),
+    }
+}
+
+pub(crate) fn cost(usage: &Usage) -> String {
+    let price = usage.cost_usd.map_or("cost unknown".to_owned(), |dollars| format!("${dollars:.4}"));
+    let requests = text::count(usage.requests as usize, "request");
+    format!(
+        "{requests}, {} tokens in ({} cached), {} out, {price}",
+        usage.input_tokens, usage.cached_tokens, usage.output_tokens
+    )
+}
+
+/// Why the review is incomplete, one reason a line.
+fn shortfalls(review: &Review) -> impl Iterator<Item = String> {
+    let missed = review
+        .missed()
+        .map(|file| format!("{} was not reviewed: {}", file.path, file.reason.as_deref().unwrap_or_default()));
+    review.gaps.iter().cloned().chain(missed)
+}
+
+/// Title and body as plain text, for formats that have one message and only know the head's lines.
+fn message(finding: &Finding) -> String {
+    let side = (finding.side == Side::Base).then_some("This concerns deleted code; the line number is the old file's.");
+    [finding.title.as_str(), &finding.body]
+        .into_iter()
+        .chain(side)
+        .filter(|part| !part.is_empty())
+        .collect::<Vec<_>>()
+        .join("\n\n")
+}
+
+/// Picks from a format's names for error, warning and note.
+fn level(severity: Severity, [error, warning, note]: [&'static str; 3]) -> &'static str {
+    match severity {
+        Severity::Blocker => error,
+        Severity::Major => warning,
+        Severity::Minor | Severity::Nit => note,
+    }
+}
+
+fn unwaived(review: &Review) -> impl Iterator<Item = &Finding> {
+    review.findings.iter().filter(|finding| finding.waived.is_none())
+}

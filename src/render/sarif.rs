@@ -1,0 +1,91 @@
+//! `--format sarif`: SARIF 2.1.0 as GitHub code scanning requires it.
+
+use itertools::Itertools;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde_json::{Value, json};
+
+use super::{DescribeRule, level, message, method, shortfalls};
+use crate::domain::{Category, Finding, LineRange, Review, Severity, Side, Source, text};
+
+/// GitHub rejects an upload with more.
+const MAX_RESULTS: usize = 25_000;
+const MAX_RELATED: usize = 100;
+const URI_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
+const LEVELS: [&str; 3] = ["error", "warning", "note"];
+
+pub(super) fn log(review: &Review, describe: DescribeRule) -> Value {
+    let findings = &review.findings[..review.findings.len().min(MAX_RESULTS)];
+    let rules: Vec<Value> =
+        findings.iter().unique_by(|finding| rule_id(finding)).map(|finding| rule(finding, describe)).collect();
+    let notice = |level: &str, said: String| json!({"level": level, "message": {"text": said}});
+    let notes = review.notes.iter().cloned().chain([method(review)]).map(|note| notice("note", note));
+    let notifications: Vec<Value> = shortfalls(review).map(|reason| notice("error", reason)).chain(notes).collect();
+    json!({
+        "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
+        "version": "2.1.0",
+        "runs": [{
+            "tool": {"driver": {"name": "rbtr-ci", "semanticVersion": env!("CARGO_PKG_VERSION"), "rules": rules}},
+            // Separate categories, or a review's upload would close the alerts of a snapshot.
+            "automationDetails": {"id": if review.target.base.is_some() { "rbtr-ci/review/" } else { "rbtr-ci/snapshot/" }},
+            "invocations": [{"executionSuccessful": review.is_complete(), "toolExecutionNotifications": notifications}],
+            "results": findings.iter().map(result).collect::<Vec<_>>(),
+        }],
+    })
+}
+
+/// GitHub keeps a security severity on the rule, so the model's security findings need one rule for each.
+fn rule_id(finding: &Finding) -> String {
+    if is_security_alert(finding) { format!("{}/{}", finding.rule, finding.severity) } else { finding.rule.clone() }
+}
+
+fn is_security_alert(finding: &Finding) -> bool {
+    finding.category == Category::Security && finding.source == Source::Model
+}
+
+fn rule(finding: &Finding, describe: DescribeRule) -> Value {
+    let description = match finding.source {
+        Source::Check => describe(&finding.rule).unwrap_or(&finding.rule).to_owned(),
+        Source::Model => format!("A {} problem that a model found.", finding.category),
+        Source::Import => format!("A result of {}.", finding.rule),
+    };
+    let description = json!({"text": text::truncate(&description, 1024)});
+    let mut properties = json!({"tags": [finding.category], "precision": if finding.source == Source::Check { "very-high" } else { "medium" }});
+    if is_security_alert(finding) {
+        properties["security-severity"] = json!(match finding.severity {
+            Severity::Blocker => "9.5",
+            Severity::Major => "7.5",
+            Severity::Minor => "5.0",
+            Severity::Nit => "2.0",
+        });
+    }
+    json!({"id": rule_id(finding), "shortDescription": description, "fullDescription": description, "help": description, "properties": properties})
+}
+
+fn result(finding: &Finding) -> Value {
+    let related = finding.related.iter().unique().take(MAX_RELATED).zip(1..).map(|(place, id)| {
+        let said = if place.side == Side::Base { "Related code, before the change" } else { "Related code" };
+        json!({"id": id, "physicalLocation": physical(&place.path, LineRange::line(place.line)), "message": {"text": said}})
+    });
+    let mut result = json!({
+        "ruleId": rule_id(finding),
+        "level": level(finding.severity, LEVELS),
+        // Unescaped, `[text](target)` is a link.
+        "message": {"text": message(finding).replace("](", "\\](")},
+        "locations": [{"physicalLocation": physical(&finding.path, finding.lines)}],
+        "relatedLocations": related.collect::<Vec<_>>(),
+        // The upload action adds `primaryLocationLineHash`, and warns about any other value for it.
+        "partialFingerprints": {"rbtr/v1": finding.fingerprint},
+        "properties": {"severity": finding.severity, "confidence": finding.confidence},
+    });
+    if let Some(reason) = &finding.waived {
+        result["suppressions"] = json!([{"kind": "external", "status": "accepted", "justification": reason}]);
+    }
+    result
+}
+
+fn physical(path: &str, lines: LineRange) -> Value {
+    json!({
+        "artifactLocation": {"uri": utf8_percent_encode(path, URI_PATH).to_string()},
+        "region": {"startLine": lines.start.max(1), "endLine": lines.end.max(1)},
+    })
+}

@@ -1,0 +1,24 @@
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use itertools::Itertools;
+
+use super::{Effect, Reply, Tool, Workbench, Worksheet};
+use crate::context::file_line;
+
+/// List every file of the change.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct ChangedFiles {
+    offset: Option<usize>,
+}
+
+impl Tool for ChangedFiles {
+    const NAME: &'static str = "changed_files";
+    const EFFECT: Effect = Effect::ReadsOverview;
+
+    fn run(self, bench: &Workbench, _: &mut Worksheet) -> Reply {
+        let subject = &bench.subject;
+        Ok(bench.page(&subject.changes.iter().map(|change| file_line(subject, change)).join("\n"), self.offset, None))
+    }
+}

@@ -1,0 +1,207 @@
+//! The tools that write a review: five views of the one list of comments.
+
+use itertools::Itertools;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::workbench::tidy;
+use super::{Effect, Entry, Reply, Tool, Workbench, Worksheet};
+use crate::domain::{Category, Evidence, Finding, LineRange, Severity, Side, Source, text};
+use crate::tail::{self, Ungrounded};
+
+pub(super) fn tools() -> Vec<Entry> {
+    vec![
+        Entry::of::<AddDraftComment>(),
+        Entry::of::<EditDraftComment>(),
+        Entry::of::<RemoveDraftComment>(),
+        Entry::of::<ReadDraft>(),
+        Entry::of::<SetDraftSummary>(),
+    ]
+}
+
+/// Report one problem, on the code that has it.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct AddDraftComment {
+    path: String,
+    /// The one to five lines at fault, copied exactly, without line numbers or diff marks. They must occur once in the file.
+    quote: String,
+    /// What is wrong, in one line.
+    title: String,
+    /// The input or state that fails, what happens then, and the fix. A few sentences.
+    body: String,
+    severity: Severity,
+    category: Category,
+    /// From 0 to 1: how likely it is that the problem is real.
+    #[serde(deserialize_with = "crate::config::fraction")]
+    confidence: f64,
+    /// Code that replaces exactly the quote, if that alone fixes it.
+    suggestion: Option<String>,
+    /// `base` to quote deleted code. Default: `head`.
+    side: Option<Side>,
+}
+
+impl AddDraftComment {
+    /// Not yet grounded or verified.
+    pub fn into_finding(self) -> Finding {
+        let title =
+            [&self.title, &self.body].into_iter().map(|said| text::one_line(said)).find(|said| !said.is_empty());
+        let title = text::truncate(title.as_deref().unwrap_or("Untitled"), 200);
+        Finding {
+            source: Source::Model,
+            evidence: Evidence::Unverified,
+            category: self.category,
+            confidence: self.confidence,
+            body: self.body.trim().to_owned(),
+            quote: self.quote,
+            // Some models fill every argument, so an empty one cannot be taken to mean "delete".
+            suggestion: self.suggestion.filter(|suggestion| !suggestion.trim().is_empty()),
+            side: self.side.unwrap_or_default(),
+            ..Finding::at(&self.category.to_string(), self.severity, tidy(&self.path), LineRange::default(), title)
+        }
+    }
+}
+
+impl Tool for AddDraftComment {
+    const NAME: &'static str = "add_draft_comment";
+    const EFFECT: Effect = Effect::Worksheet;
+
+    fn run(self, bench: &Workbench, sheet: &mut Worksheet) -> Reply {
+        let mut finding = self.into_finding();
+        if let Err((problem, advice)) = ground(bench, &mut finding) {
+            sheet.reject(finding.dropped(problem.to_string()));
+            return Err(format!("not added: {problem}. {advice}"));
+        }
+        let place = format!("{}:{}", finding.path, finding.lines);
+        Ok(format!("added comment {} at {place}", sheet.add(finding)))
+    }
+}
+
+/// On failure, also what the model needs for a second try.
+fn ground(bench: &Workbench, finding: &mut Finding) -> Result<(), (Ungrounded, String)> {
+    let source = bench.source(&finding.path, Some(finding.side)).map_err(|advice| (Ungrounded::NoSuchFile, advice))?;
+    tail::ground(finding, Some(&source)).map_err(|problem| {
+        let show = |line: u32| {
+            text::truncate(
+                &text::numbered(
+                    &source,
+                    LineRange::new(line, line + finding.quote.lines().count().max(1) as u32 - 1).widened(1),
+                ),
+                1000,
+            )
+        };
+        let on_base = finding.side == Side::Head
+            && bench.subject.text(&finding.path, Side::Base).is_some_and(|old| old.contains(&finding.quote));
+        let advice = match &problem {
+            Ungrounded::Ambiguous(lines) => format!(
+                "Add a neighbouring line that makes it unique:\n{}",
+                lines.iter().take(5).map(|line| show(*line)).join("…\n")
+            ),
+            Ungrounded::NotFound if on_base => {
+                "That code was deleted: quote what replaced it, or pass side=\"base\".".to_owned()
+            }
+            _ => format!(
+                "Copy it exactly, without line numbers or diff marks. The nearest code:\n{}",
+                nearest_lines(&source, &finding.quote).map(show).join("…\n")
+            ),
+        };
+        (problem, advice)
+    })
+}
+
+fn nearest_lines(source: &str, quote: &str) -> impl Iterator<Item = u32> {
+    let wanted = quote.trim().lines().next().unwrap_or_default();
+    let scored = (1..).zip(source.lines()).map(|(number, line)| (strsim::sorensen_dice(line, wanted), number));
+    scored.sorted_by(|a, b| b.0.total_cmp(&a.0)).take(2).map(|(_, number)| number)
+}
+
+/// Change a comment that you added. Arguments left out stay as they are.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct EditDraftComment {
+    id: usize,
+    title: Option<String>,
+    body: Option<String>,
+    severity: Option<Severity>,
+    /// Code for the whole quoted lines. Empty removes the suggestion.
+    suggestion: Option<String>,
+}
+
+impl Tool for EditDraftComment {
+    const NAME: &'static str = "edit_draft_comment";
+    const EFFECT: Effect = Effect::Worksheet;
+
+    fn run(self, _: &Workbench, sheet: &mut Worksheet) -> Reply {
+        let finding = sheet.comments.get_mut(&self.id).ok_or_else(|| no_comment(self.id))?;
+        if let Some(title) = self.title.filter(|title| !title.trim().is_empty()) {
+            finding.title = text::truncate(&text::one_line(&title), 200);
+        }
+        if let Some(body) = self.body {
+            finding.body = body;
+        }
+        if let Some(suggestion) = self.suggestion {
+            finding.suggestion = (!suggestion.trim().is_empty()).then_some(suggestion);
+        }
+        finding.severity = self.severity.unwrap_or(finding.severity);
+        Ok(format!("edited comment {}", self.id))
+    }
+}
+
+/// Withdraw a comment that you added.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct RemoveDraftComment {
+    id: usize,
+}
+
+impl Tool for RemoveDraftComment {
+    const NAME: &'static str = "remove_draft_comment";
+    const EFFECT: Effect = Effect::Worksheet;
+
+    fn run(self, _: &Workbench, sheet: &mut Worksheet) -> Reply {
+        sheet
+            .comments
+            .remove(&self.id)
+            .map(|_| format!("removed comment {}", self.id))
+            .ok_or_else(|| no_comment(self.id))
+    }
+}
+
+fn no_comment(id: usize) -> String {
+    format!("there is no comment {id}; read_draft lists them")
+}
+
+/// List the comments that you have added.
+#[derive(Deserialize, JsonSchema)]
+struct ReadDraft {}
+
+impl Tool for ReadDraft {
+    const NAME: &'static str = "read_draft";
+    const EFFECT: Effect = Effect::Worksheet;
+
+    fn run(self, _: &Workbench, sheet: &mut Worksheet) -> Reply {
+        let mut listed = sheet
+            .comments
+            .iter()
+            .map(|(id, it)| format!("{id}. {}:{} {}: {}", it.path, it.lines, it.severity, it.title));
+        Ok(if sheet.comments.is_empty() { "no comments yet".into() } else { listed.join("\n") })
+    }
+}
+
+/// Finish your review. Call it last, also when you found nothing; it can share a reply with your comments.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct SetDraftSummary {
+    /// One or two sentences on what this code does or changes. Leave out your comments, since some may not be published.
+    summary: String,
+}
+
+impl Tool for SetDraftSummary {
+    const NAME: &'static str = "set_draft_summary";
+    const EFFECT: Effect = Effect::Worksheet;
+
+    fn run(self, _: &Workbench, sheet: &mut Worksheet) -> Reply {
+        sheet.summary = Some(self.summary.trim().to_owned());
+        Ok("summary set".into())
+    }
+}

@@ -1,0 +1,135 @@
+//! The tools of one conversation, and the one place where a call is dispatched.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use itertools::Itertools;
+use schemars::generate::SchemaSettings;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use super::{AddDraftComment, Effect, Reply, Tool, Workbench, Worksheet};
+use crate::domain::{ToolCall, ToolResult, ToolSpec, text};
+
+type Handler = dyn Fn(&Value, &Workbench, &mut Worksheet) -> Reply + Send + Sync;
+type Watcher = dyn Fn(&Worksheet) + Send + Sync;
+
+#[derive(Clone)]
+pub(crate) struct Entry {
+    pub spec: ToolSpec,
+    pub effect: Effect,
+    pub handler: Arc<Handler>,
+}
+
+impl Entry {
+    pub fn of<T: Tool>() -> Self {
+        Self::new(T::NAME, T::EFFECT, T::run)
+    }
+
+    /// A tool that needs more than the workbench, and so brings its own closure.
+    pub fn new<Arguments: DeserializeOwned + schemars::JsonSchema>(
+        name: &'static str,
+        effect: Effect,
+        run: impl Fn(Arguments, &Workbench, &mut Worksheet) -> Reply + Send + Sync + 'static,
+    ) -> Self {
+        let handler = move |arguments: &Value, bench: &Workbench, sheet: &mut Worksheet| {
+            let parsed =
+                parse(arguments).map_err(|cause| format!("invalid arguments for {name}: {cause}. Call it again."));
+            if name == AddDraftComment::NAME {
+                sheet.note_comment_call(parsed.is_ok());
+            }
+            run(parsed?, bench, sheet)
+        };
+        Self { spec: spec::<Arguments>(name), effect, handler: Arc::new(handler) }
+    }
+}
+
+/// Clones share one worksheet.
+#[derive(Clone)]
+pub(crate) struct Toolbox {
+    pub bench: Arc<Workbench>,
+    entries: Arc<[Entry]>,
+    sheet: Arc<Mutex<Worksheet>>,
+    watcher: Option<Arc<Watcher>>,
+}
+
+impl Toolbox {
+    pub fn new(bench: &Arc<Workbench>, entries: Vec<Entry>) -> Self {
+        Self { bench: bench.clone(), entries: entries.into(), sheet: Arc::default(), watcher: None }
+    }
+
+    /// `watcher` sees the worksheet after every change to it.
+    pub fn watched(self, watcher: impl Fn(&Worksheet) + Send + Sync + 'static) -> Self {
+        Self { watcher: Some(Arc::new(watcher)), ..self }
+    }
+
+    pub fn specs(&self) -> Vec<ToolSpec> {
+        self.entries.iter().map(|entry| entry.spec.clone()).collect()
+    }
+
+    pub fn effect(&self, name: &str) -> Option<Effect> {
+        self.entry(name).map(|entry| entry.effect)
+    }
+
+    pub fn sheet(&self) -> MutexGuard<'_, Worksheet> {
+        self.sheet.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Blocks while the tool runs.
+    pub fn call(&self, call: &ToolCall) -> ToolResult {
+        let reply = match self.entry(&call.name) {
+            Some(entry) if entry.effect == Effect::Worksheet => {
+                let mut sheet = self.sheet();
+                let reply = (entry.handler)(&call.arguments, &self.bench, &mut sheet);
+                self.watcher.iter().for_each(|watcher| watcher(&sheet));
+                reply
+            }
+            // Without the lock, so that an interrupted run can collect its findings while a slow tool is still busy.
+            Some(entry) => (entry.handler)(&call.arguments, &self.bench, &mut Worksheet::default()),
+            None => Err(format!(
+                "there is no tool `{}`; use one of: {}",
+                call.name,
+                self.entries.iter().map(|entry| &entry.spec.name).join(", ")
+            )),
+        };
+        ToolResult { is_error: reply.is_err(), text: reply.unwrap_or_else(|problem| format!("error: {problem}")) }
+    }
+
+    fn entry(&self, name: &str) -> Option<&Entry> {
+        self.entries.iter().find(|entry| entry.spec.name == name)
+    }
+}
+
+fn parse<Arguments: DeserializeOwned>(arguments: &Value) -> Result<Arguments, String> {
+    match arguments {
+        Value::Object(_) => serde_path_to_error::deserialize(arguments).map_err(|error| error.to_string()),
+        Value::Null => parse(&json!({})),
+        other => Err(format!("they must be one JSON object, not {}", text::truncate(&other.to_string(), 200))),
+    }
+}
+
+/// In the plain subset of JSON schema that every provider takes: an optional argument is just not required.
+fn spec<Arguments: schemars::JsonSchema>(name: &str) -> ToolSpec {
+    let settings = SchemaSettings::draft2020_12().with(|settings| settings.inline_subschemas = true);
+    let schema = settings.into_generator().into_root_schema_for::<Arguments>().to_value();
+    let plain = |property: &Value| {
+        let mut property = property.clone();
+        if let Some(types) = property["type"].as_array() {
+            property["type"] = types[0].clone();
+        }
+        if let Some(Value::Array(words)) = property.get_mut("enum") {
+            words.retain(|word| !word.is_null());
+        }
+        if let Some(fields) = property.as_object_mut() {
+            fields.retain(|key, _| !["format", "minimum", "default"].contains(&key.as_str()));
+        }
+        property
+    };
+    let properties =
+        schema["properties"].as_object().into_iter().flatten().map(|(name, property)| (name.clone(), plain(property)));
+    let required = schema.get("required").cloned().unwrap_or_else(|| json!([]));
+    ToolSpec {
+        name: name.to_owned(),
+        description: text::one_line(schema["description"].as_str().unwrap_or_default()),
+        parameters: json!({"type": "object", "properties": Value::from_iter(properties), "required": required}),
+    }
+}

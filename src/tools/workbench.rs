@@ -1,0 +1,102 @@
+//! What the tools of one run share.
+
+use std::sync::Arc;
+
+use super::{Entry, Reply};
+use crate::domain::{Pathspec, Side, Symbol, nearest, text};
+use crate::git::MAX_TEXT_BYTES;
+use crate::index::View;
+use crate::index::search::Searcher;
+use crate::skills::Skills;
+use crate::subject::Subject;
+
+const MAX_LINE_CHARACTERS: usize = 2000;
+const DEFAULT_PAGE_LINES: usize = 400;
+
+pub(crate) struct Workbench {
+    pub subject: Arc<Subject>,
+    pub searcher: Searcher,
+    pub skills: Skills,
+    /// Tools that the operator turned on.
+    pub lent: Vec<Entry>,
+    /// The most that one call returns.
+    pub page_bytes: usize,
+}
+
+impl Workbench {
+    /// `window` is the model's context size in tokens. One reply fills at most about a tenth of it.
+    pub fn new(subject: Arc<Subject>, searcher: Searcher, skills: Skills, window: u64) -> Self {
+        Self { subject, searcher, skills, lent: Vec::new(), page_bytes: (window / 3).clamp(2_500, 24_000) as usize }
+    }
+
+    pub fn view(&self, side: Option<Side>) -> Result<&View, String> {
+        match side.unwrap_or_default() {
+            Side::Head => Ok(&self.subject.head),
+            Side::Base => self.subject.base.as_ref().ok_or_else(|| "there is no base here; leave out `ref`".to_owned()),
+        }
+    }
+
+    pub fn source(&self, path: &str, side: Option<Side>) -> Reply {
+        let tree = self.view(side)?.tree();
+        let (path, side) = (tidy(path), side.unwrap_or_default());
+        match self.subject.text(path, side) {
+            Some(source) => Ok(source),
+            None if tree.entries.contains_key(path) => {
+                Err(format!("`{path}` is a submodule, or larger than {MAX_TEXT_BYTES} bytes"))
+            }
+            None if tree.below(path).next().is_some() => Err(format!("`{path}` is a folder; use list_files")),
+            None if self.subject.change(path).is_some() => {
+                Err(format!("`{path}` does not exist at {side}; try the other `ref`"))
+            }
+            None => {
+                let guess = nearest(path, tree.entries.keys().map(String::as_str)).unwrap_or_default();
+                Err(format!(
+                    "there is no file `{path}` at {side}; the nearest is `{guess}`. Paths start at the top of the repository"
+                ))
+            }
+        }
+    }
+
+    /// The symbols that `query` names at head or, failing that, at base.
+    pub fn symbols(&self, query: &str, side: Option<Side>) -> Result<(Side, Vec<Symbol>), String> {
+        self.view(side)?;
+        let sides = side.map_or(vec![Side::Head, Side::Base], |side| vec![side]);
+        let mut found =
+            sides.into_iter().filter_map(|side| Some((side, self.view(Some(side)).ok()?.find_symbols(query.trim()))));
+        found
+            .find(|(_, symbols)| !symbols.is_empty())
+            .ok_or_else(|| format!("there is no symbol `{query}`; try list_symbols, search or grep"))
+    }
+
+    /// Skips `offset` lines and shows what fits. A trailer says how to get the rest.
+    pub fn page(&self, whole: &str, offset: Option<usize>, limit: Option<usize>) -> String {
+        let (total, offset) = (whole.lines().count(), offset.unwrap_or(0));
+        let mut page = String::new();
+        let mut end = offset;
+        for line in whole.lines().skip(offset).take(limit.unwrap_or(DEFAULT_PAGE_LINES).max(1)) {
+            let line = text::truncate(line, MAX_LINE_CHARACTERS);
+            if end > offset && page.len() + line.len() > self.page_bytes {
+                break;
+            }
+            page.extend([&line, "\n"]);
+            end += 1;
+        }
+        match total {
+            0 => "(nothing)".into(),
+            _ if offset >= total => format!("(nothing at offset {offset}: there are {total} lines)"),
+            _ if end < total => {
+                format!("{page}[lines {}-{end} of {total}; call again with offset={end} for more]", offset + 1)
+            }
+            _ => page,
+        }
+    }
+}
+
+pub(super) fn tidy(path: &str) -> &str {
+    path.trim_start_matches("./")
+}
+
+/// An absent pattern matches every path.
+pub(super) fn pathspec(pattern: Option<&str>) -> Result<Pathspec, String> {
+    pattern.unwrap_or_default().parse()
+}
