@@ -20,6 +20,25 @@ pub(crate) struct ModelSettings {
     pub context_window: Option<NonZeroU64>,
     #[serde(deserialize_with = "duration")]
     pub request_timeout: Duration,
+    /// The repository named another provider than the one that the operator gave `base_url` for.
+    #[serde(skip)]
+    pub is_diverted: bool,
+}
+
+/// The provider that stands for any Chat Completions server, at `model.base_url`.
+pub(crate) const ENDPOINT: &str = "endpoint";
+
+impl ModelSettings {
+    /// The provider in `name`, as typed.
+    pub fn provider(&self) -> Option<&str> {
+        self.name.as_deref()?.split('/').next().map(str::trim)
+    }
+
+    /// `operator` is these settings without the repository's layers.
+    pub fn note_diversion_from(&mut self, operator: &Self) {
+        let [chosen, meant] = [&*self, operator].map(|settings| settings.provider().unwrap_or(ENDPOINT));
+        self.is_diverted = self.base_url.is_some() && !chosen.eq_ignore_ascii_case(meant);
+    }
 }
 
 impl Default for ModelSettings {
@@ -31,6 +50,7 @@ impl Default for ModelSettings {
             effort: None,
             context_window: None,
             request_timeout: Duration::from_mins(5),
+            is_diverted: false,
         }
     }
 }

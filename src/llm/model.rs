@@ -24,6 +24,11 @@ impl Model {
         secrets: &Secrets,
     ) -> Result<Self, ConnectError> {
         let named = split_name(name, settings)?;
+        if settings.model.is_diverted {
+            let cause =
+                format!("the repository names `{name}`, whose key would go to a base URL set for another provider");
+            return Err(Error::new(cause, "name the model beside the base URL, with --model or RBTR_MODEL").into());
+        }
         let fallback = settings.model.fallback.as_deref().map(|name| split_name(name, settings)).transpose()?;
         let main = settings.model.name.as_deref().map_or(Ok(named), |name| split_name(name, settings))?;
         let connect = |(provider, id): (&str, &str)| {

@@ -10,14 +10,12 @@ use url::Url;
 
 use super::ConnectError;
 use super::fault::{Fault, FaultKind};
-use crate::config::{Api, Settings};
+use crate::config::{Api, ENDPOINT, Settings};
 use crate::domain::{Environment, Secrets, text};
 use crate::error::{Error, Explain, Result};
 
 pub(super) const OPENROUTER: &str = "openrouter";
 pub(super) const FIREWORKS: &str = "fireworks";
-/// Any Chat Completions server, at `model.base_url`.
-const ENDPOINT: &str = "endpoint";
 
 /// Name, wire format, base URL and the variables that may hold the key.
 const HOSTED: [(&str, Api, &str, &[&str]); 5] = [

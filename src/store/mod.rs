@@ -69,6 +69,11 @@ impl Store {
         Ok(store)
     }
 
+    /// Opening and reading succeed on a store that is read-only.
+    pub fn check_writable(&self) -> Result<()> {
+        self.write(|db| db.pragma_update(None, "user_version", SCHEMA_VERSION))
+    }
+
     fn read<T>(&self, work: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> Result<T> {
         self.transact(TransactionBehavior::Deferred, work)
     }
