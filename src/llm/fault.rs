@@ -29,6 +29,8 @@ pub(super) enum FaultKind {
     StaleReasoning,
     /// A Chat Completions server wants `max_completion_tokens` in place of `max_tokens`.
     OutputCapRenamed,
+    /// The server allows less output than was asked for, as Fireworks does for a reply that is not streamed.
+    OutputCapTooHigh,
     /// Anything else that is wrong with this request.
     Rejected,
     BadKey,
@@ -37,7 +39,7 @@ pub(super) enum FaultKind {
 }
 
 /// Wordings that say more than the status does, in lower case. The first that matches decides.
-const WORDINGS: [(FaultKind, &[&str]); 7] = [
+const WORDINGS: [(FaultKind, &[&str]); 8] = [
     (
         FaultKind::Overflow,
         &[
@@ -62,6 +64,7 @@ const WORDINGS: [(FaultKind, &[&str]); 7] = [
     (FaultKind::NotFound, &["model_not_found", "not a valid model"]),
     (FaultKind::Filtered, &["content_policy_violation", "responsibleaipolicyviolation", "content_filter", "flagged"]),
     (FaultKind::StaleReasoning, &["invalid `signature`", "thought signature", "thought_signature", "encrypted"]),
+    (FaultKind::OutputCapTooHigh, &["must have stream=true", "max_tokens is too large"]),
     (FaultKind::OutputCapRenamed, &["max_completion_tokens"]),
 ];
 

@@ -1,7 +1,7 @@
 //! One model at one provider, asked until it answers or cannot.
 
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering};
 use std::time::Duration;
 
 use super::fault::{Fault, FaultKind};
@@ -18,6 +18,8 @@ const FIRST_BACKOFF: Duration = Duration::from_secs(1);
 const LONGEST_WAIT: Duration = Duration::from_mins(1);
 /// After this many requests in a row have used up their retries, the server counts as dead.
 const MAX_FAILURES_IN_A_ROW: u32 = 8;
+/// The output cap for a server that refused ours.
+const MODEST_OUTPUT_CAP: u64 = 4096;
 
 pub(super) struct Route {
     /// `PROVIDER/ID`.
@@ -30,6 +32,7 @@ pub(super) struct Route {
     /// `known`, with its gaps filled from the provider's listing.
     listed: tokio::sync::OnceCell<Card>,
     output_cap_renamed: AtomicBool,
+    highest_output_cap: AtomicU64,
     failures_in_a_row: AtomicU32,
     /// Why no further request is sent.
     fatal: OnceLock<String>,
@@ -57,6 +60,7 @@ impl Route {
             known: Card { context_window: context_window.or(known.context_window), ..known },
             listed: tokio::sync::OnceCell::new(),
             output_cap_renamed: AtomicBool::new(false),
+            highest_output_cap: AtomicU64::new(u64::MAX),
             failures_in_a_row: AtomicU32::new(0),
             fatal: OnceLock::new(),
         }
@@ -74,9 +78,9 @@ impl Route {
     }
 
     pub async fn complete(&self, request: Request<'_>, tally: &mut Tally) -> Result<Reply, Failure> {
-        let cap = request.max_output_tokens.min(self.card().max_output.unwrap_or(u64::MAX));
+        let highest = self.highest_output_cap.load(Ordering::Relaxed).min(self.card().max_output.unwrap_or(u64::MAX));
         let mut call = Call {
-            request: Request { max_output_tokens: cap, ..request },
+            request: Request { max_output_tokens: request.max_output_tokens.min(highest), ..request },
             provider: &self.provider.name,
             name: &self.name,
             id: &self.id,
@@ -108,6 +112,11 @@ impl Route {
                 (FaultKind::OutputCapRenamed, _) if !call.output_cap_renamed => {
                     call.output_cap_renamed = true;
                     self.output_cap_renamed.store(true, Ordering::Relaxed);
+                    tally.note(IncidentKind::Repair, detail);
+                }
+                (FaultKind::OutputCapTooHigh, _) if call.request.max_output_tokens > MODEST_OUTPUT_CAP => {
+                    call.request.max_output_tokens = MODEST_OUTPUT_CAP;
+                    self.highest_output_cap.store(MODEST_OUTPUT_CAP, Ordering::Relaxed);
                     tally.note(IncidentKind::Repair, detail);
                 }
                 (_, Some(pause)) => {
