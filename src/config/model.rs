@@ -12,9 +12,12 @@ use crate::domain::word_enum;
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct ModelSettings {
     /// `PROVIDER/ID`.
+    #[serde(deserialize_with = "unless_blank")]
     pub name: Option<String>,
     /// Replaces the address of the provider in `name`, and of no other.
+    #[serde(deserialize_with = "unless_blank")]
     pub base_url: Option<String>,
+    #[serde(deserialize_with = "unless_blank")]
     pub fallback: Option<String>,
     pub effort: Option<Effort>,
     pub context_window: Option<NonZeroU64>,
@@ -100,4 +103,9 @@ impl TryFrom<f64> for Dollars {
         let is_price = amount.is_finite() && amount >= 0.0;
         is_price.then_some(Self(amount)).ok_or_else(|| format!("`{amount}` is not a price: it must be 0 or more"))
     }
+}
+
+/// A workflow passes an input that was left out as an empty string.
+fn unless_blank<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
+    Ok(Some(String::deserialize(deserializer)?.trim().to_owned()).filter(|text| !text.is_empty()))
 }

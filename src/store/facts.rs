@@ -13,7 +13,7 @@ use crate::domain::text;
 use crate::error::{Error, Result};
 use crate::git::Tree;
 
-const MEMORY_PATH: &str = ".rbtr/memory.md";
+pub(crate) const MEMORY_PATH: &str = ".rbtr/memory.md";
 const MAX_FACTS_IN_PROMPT: usize = 20;
 const MAX_TOKENS_IN_PROMPT: u64 = 2000;
 const MAX_FACT_CHARACTERS: usize = 1000;

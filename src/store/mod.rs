@@ -19,7 +19,7 @@ use rusqlite::{Connection, ErrorCode, Params, Row, TransactionBehavior};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-pub(crate) use facts::{Fact, Lesson, facts_as_markdown, facts_for_prompt};
+pub(crate) use facts::{Fact, Lesson, MEMORY_PATH, facts_as_markdown, facts_for_prompt};
 pub(crate) use sessions::{Event, NewSession, Session};
 pub(crate) use stats::Stats;
 pub(crate) use v1::Summary;

@@ -7,10 +7,13 @@ use serde_json::json;
 
 use super::session::{Format, open_store};
 use super::{App, Exit};
+use crate::agent::Prompts;
 use crate::config::{Config, Layer, OperatorLayers, Settings};
 use crate::domain::{text, word_enum};
 use crate::error::{Error, Explain, Result};
 use crate::git::{Repo, Tree};
+use crate::skills::Skills;
+use crate::store::MEMORY_PATH;
 
 /// Check git, the config, the token, the model and embeddings, and say how to mend each
 #[derive(clap::Args)]
@@ -48,13 +51,17 @@ pub(super) async fn run(args: Args, app: &App) -> Result<Exit> {
     let settings = app.operator().and_then(|operator| settings(&operator.with(flags), rules.as_ref()));
     let rules_from = rules.as_ref().map(|rules| format!(", with the repository's from {}", rules.commit.short()));
     let mut checks = vec![
-        git(repo),
+        git(repo.clone()),
         Check::of("config", settings.clone().map(|_| format!("valid{}", rules_from.unwrap_or_default())), Status::Fail),
         Check::of("store", store(app), Status::Warn),
     ];
     if let Ok(settings) = &settings {
         checks.push(Check::of("token", super::forge::token_status(app).await, Status::Fail));
         checks.extend(model::checks(settings, app).await);
+        if repo.is_ok() {
+            checks.push(Check::of("embeddings", embeddings(app, settings), Status::Warn));
+        }
+        checks.push(Check::of("prompts", prompt_sources(app, settings, rules.as_ref()), Status::Fail));
     }
     match args.format {
         Format::Text => app.console.print(&checks.iter().map(Check::describe).collect::<String>())?,
@@ -103,6 +110,26 @@ fn store(app: &App) -> Result<String> {
     let store = open_store(app)?;
     store.check_writable()?;
     Ok(format!("{} in {}", text::count(store.sessions(None)?.len(), "session"), app.user_dir().display()))
+}
+
+fn embeddings(app: &App, settings: &Settings) -> Result<String> {
+    super::search::searcher(app, &app.index()?, settings).embeddings_status()
+}
+
+/// What goes into the system prompt of a review, with the instructions of single folders left out.
+fn prompt_sources(app: &App, settings: &Settings, rules: Option<&Tree>) -> Result<String> {
+    let prompts = Prompts::load(&app.user_dir())?;
+    prompts.reviewer("range")?;
+    let mut sources = prompts.sources();
+    if let Some(rules) = rules {
+        for file in settings.review.all_instruction_files().chain([MEMORY_PATH]) {
+            sources.extend(rules.text_through_links(file)?.map(|_| file.to_owned()));
+        }
+        sources.extend(settings.review.instructions.as_ref().map(|_| "`review.instructions`".to_owned()));
+        let skills = Skills::load(rules, &app.user_dir(), &app.home())?;
+        sources.extend(skills.offered().map(|(name, _)| format!("the skill {name}")));
+    }
+    Ok(sources.join(", "))
 }
 
 impl Check {

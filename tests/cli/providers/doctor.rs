@@ -53,3 +53,13 @@ fn the_fallback_is_tried_alone_at_its_own_address() {
     assert_eq!(main.requests().len(), 1);
     assert!(!spare.requests()[0].headers.values().any(|value| value.contains("key-of")));
 }
+
+#[test]
+fn the_sources_of_the_prompt_are_listed_and_a_broken_template_is_named() {
+    let repo = TestRepo::new("@main AGENTS.md\nBe brief.\n@main .rbtr/memory.md\n- Money is in cents.");
+    let appended = repo.write_outside("user/APPEND_SYSTEM.md", "Be kind.");
+    repo.run("doctor")
+        .prints(&format!("prompts: the built-in system prompt, {appended}, AGENTS.md, .rbtr/memory.md\n"));
+    repo.write_outside("user/SYSTEM.md", "{{ defualt }}");
+    repo.run("doctor").exits(2).prints("SYSTEM.md is not a valid template");
+}

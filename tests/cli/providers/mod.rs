@@ -4,6 +4,7 @@ mod doctor;
 mod failures;
 mod keys;
 mod listing;
+mod reviews;
 mod wire;
 
 use serde_json::json;
