@@ -1,8 +1,11 @@
 //! Makes room in a conversation by summarising its older steps. The task and the latest steps stay.
 
+use std::sync::PoisonError;
+
 use super::conversation::retell;
 use super::{Agent, Conversation, Stop};
 use crate::domain::{Transcript, text};
+use crate::store::Event;
 
 /// The share of the window that the latest steps may keep, and that one summary request may fill.
 const KEPT_SHARE: u64 = 5;
@@ -42,7 +45,9 @@ impl Agent {
             .await
             .map_err(|Stop(cause)| Stop(format!("compaction failed: {cause}")))?;
         conversation.usage += usage;
-        self.journal.compacted(conversation, &summary, taken, usage);
+        self.journal
+            .record(&conversation.name, &Event::Compacted { summary: summary.clone(), removed_steps: taken, usage });
+        self.summaries.lock().unwrap_or_else(PoisonError::into_inner).push(summary.clone());
         replace_steps(&mut conversation.transcript, summary, taken);
         conversation.underestimate = 0;
         Ok(true)

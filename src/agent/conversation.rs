@@ -1,6 +1,9 @@
 //! One conversation: what was said, what its tools produced, and what ends it.
 
+use std::collections::VecDeque;
+
 use crate::domain::{Step, ToolCall, ToolResult, Trace, TracedCall, Transcript, Usage, text};
+use crate::store::Event;
 use crate::tools::Toolbox;
 
 const TRACED_CHARACTERS: usize = 400;
@@ -17,6 +20,8 @@ pub(crate) struct Conversation {
     pub usage: Usage,
     /// The provider's count of the last prompt, less our estimate of it.
     pub(super) underestimate: u64,
+    /// The later turns of a resumed session.
+    pub(super) unreplayed: VecDeque<Event>,
 }
 
 /// What ends a turn.
@@ -41,7 +46,17 @@ impl Goal {
 impl Conversation {
     pub fn new(name: String, system: String, task: String, toolbox: Toolbox, goal: Goal) -> Self {
         let transcript = Transcript { task, ..Transcript::default() };
-        Self { name, system, transcript, toolbox, goal, calls: Vec::new(), usage: Usage::default(), underestimate: 0 }
+        Self {
+            name,
+            system,
+            transcript,
+            toolbox,
+            goal,
+            calls: Vec::new(),
+            usage: Usage::default(),
+            underestimate: 0,
+            unreplayed: VecDeque::new(),
+        }
     }
 
     pub fn trace(&self) -> Trace {

@@ -8,7 +8,7 @@ mod journal;
 mod prompts;
 mod turn;
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use serde_json::json;
 
@@ -21,6 +21,8 @@ use crate::config::BudgetSettings;
 use crate::domain::{Incident, IncidentKind, Secrets, Step, ToolResult, Transcript, Usage, text};
 use crate::error::{Error, Result};
 use crate::llm::{End, Failure, Model, Reply, Request};
+use crate::store::Event;
+use crate::tools::Effect;
 use budget::Budget;
 use turn::{Next, Observed, Turn};
 
@@ -48,7 +50,9 @@ pub(crate) struct Agent {
     pub halt: Halt,
     pub journal: Journal,
     pub secrets: Secrets,
-    budget: Budget,
+    /// What compaction wrote, which is where facts worth keeping turn up.
+    pub summaries: Mutex<Vec<String>>,
+    budget: Arc<Budget>,
     max_steps: usize,
 }
 
@@ -61,37 +65,63 @@ impl Agent {
         secrets: Secrets,
     ) -> Result<Self> {
         let window = model.context_window().await;
-        let budget = Budget::new(limits, &model)?;
+        let budget = Arc::new(Budget::new(limits, &model)?);
         Ok(Self {
             model,
             prompts,
             window,
             halt,
             journal: Journal::default(),
+            summaries: Mutex::default(),
             secrets,
             budget,
             max_steps: limits.max_steps.get(),
         })
     }
 
+    /// Another model, in the same session and under the same budget.
+    pub async fn with_model(&self, model: Model) -> Self {
+        Self {
+            window: model.context_window().await,
+            model,
+            prompts: self.prompts.clone(),
+            halt: self.halt.clone(),
+            journal: self.journal.clone(),
+            secrets: self.secrets.clone(),
+            summaries: Mutex::default(),
+            budget: self.budget.clone(),
+            max_steps: self.max_steps,
+        }
+    }
+
     pub fn usage(&self) -> Usage {
         self.budget.usage()
     }
 
-    /// Runs one turn. The conversation keeps all that it produced, also when it stops short.
+    /// Runs the first turn. The conversation keeps all that it produced, also when it stops short.
     pub async fn run(&self, conversation: &mut Conversation) -> Result<(), Stop> {
-        if conversation.transcript.steps.is_empty() && conversation.transcript.summary.is_none() {
-            if self.max_steps == 1 {
-                conversation.transcript.task += &self.nudge(conversation.goal, &["last-step"])?;
-            }
-            conversation.transcript.task = self.secrets.mask(&conversation.transcript.task);
-            self.journal.open(conversation);
+        if self.max_steps == 1 {
+            conversation.transcript.task += &self.nudge(conversation.goal, &["last-step"])?;
         }
+        conversation.system = self.secrets.mask(&conversation.system);
+        conversation.transcript.task = self.secrets.mask(&conversation.transcript.task);
+        self.journal.open(conversation);
+        self.finish_turn(conversation).await
+    }
+
+    /// Runs a further turn of a conversation, on `prompt`.
+    pub async fn go_on(&self, conversation: &mut Conversation, prompt: &str) -> Result<(), Stop> {
+        self.journal.prompt(conversation, self.secrets.mask(prompt));
+        self.finish_turn(conversation).await
+    }
+
+    async fn finish_turn(&self, conversation: &mut Conversation) -> Result<(), Stop> {
         let mut incidents = Vec::new();
         let outcome =
             if conversation.is_finished() { Ok(()) } else { self.take_steps(conversation, &mut incidents).await };
         for (kind, detail) in incidents {
-            self.journal.incident(&conversation.name, Incident { kind, detail, recovered: outcome.is_ok() });
+            self.journal
+                .record(&conversation.name, &Event::Incident(Incident { kind, detail, recovered: outcome.is_ok() }));
         }
         outcome
     }
@@ -129,7 +159,7 @@ impl Agent {
                 (refused_a_quote || owes_a_comment).then(|| (IncidentKind::Repair, "add_draft_comment".to_owned())),
             );
             step.follow_up = Some(self.nudge(conversation.goal, messages)?).filter(|message| !message.is_empty());
-            self.journal.step(conversation, &step, usage);
+            self.journal.record(&conversation.name, &Event::Step { step: step.clone(), usage });
             conversation.push(step);
             match next {
                 Next::Done => return Ok(()),
@@ -186,7 +216,7 @@ impl Agent {
     }
 
     /// A fresh conversation of one message, with no tools.
-    pub async fn consult(&self, system: &str, task: String) -> Result<(String, Usage), Stop> {
+    async fn consult(&self, system: &str, task: String) -> Result<(String, Usage), Stop> {
         let prompt_tokens = text::estimate_tokens(system) + text::estimate_tokens(&task);
         let transcript = Transcript { task, ..Transcript::default() };
         let request = Request { system, tools: &[], transcript: &transcript, max_output_tokens: 0 };
@@ -222,7 +252,10 @@ impl Agent {
             _ => outcome.usage,
         };
         reservation.settle(outcome.usage, charged);
-        outcome.incidents.into_iter().for_each(|incident| self.journal.incident(conversation, incident));
+        outcome
+            .incidents
+            .into_iter()
+            .for_each(|incident| self.journal.record(conversation, &Event::Incident(incident)));
         if let Err(Failure::Fatal(cause)) = &outcome.result {
             self.halt.now(cause);
         }
@@ -240,7 +273,7 @@ impl Agent {
                         text: format!("error: not run; make at most {MAX_CALLS_PER_STEP} calls in one reply"),
                         is_error: true,
                     };
-                    let writes = toolbox.effect(&call.name) == Some(crate::tools::Effect::Worksheet);
+                    let writes = toolbox.effect(&call.name) == Some(Effect::Worksheet);
                     let result = if writes || position < MAX_CALLS_PER_STEP { toolbox.call(&call) } else { too_many() };
                     (call, ToolResult { text: secrets.mask(&result.text), ..result })
                 });

@@ -36,6 +36,7 @@ impl Prompts {
                 "requirements",
                 "verify",
                 "compact",
+                "learn",
                 "nudge"
             );
             all.into_iter().try_for_each(|(name, source)| templates.add_template(name, source))

@@ -3,16 +3,23 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use serde_json::json;
+
 use super::engine::{self, GuidanceArgs, ModelArgs};
 use super::forge::{self, PostArgs};
 use super::output::{OutputArgs, draft_writer};
+use super::record::{self, Recording, SessionArgs};
 use super::target::TargetArgs;
-use super::{App, Exit};
+use super::{App, Exit, index, learning};
+use crate::agent::Agent;
 use crate::config::{Depth, Layer};
 use crate::domain::{Progress, Review, Shard};
 use crate::error::{Error, Result};
 use crate::llm::ConnectError;
-use crate::pipeline::{self, Analysis, Briefing, Prepared, Reviewer};
+use crate::pipeline::{self, Analysis, Briefing, Guidance, Prepared, Reviewer};
+use crate::render::Format;
+use crate::render::json::Report;
+use crate::store::Store;
 use crate::subject::Subject;
 
 /// Review a change, and gate on what is found
@@ -40,12 +47,17 @@ pub(super) struct RunArgs {
     /// Review one of N even parts; `draft merge` joins them
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
+    /// Start from the files and findings of an earlier session
+    #[arg(long, value_name = "ID")]
+    follow_up: Option<String>,
     #[command(flatten)]
     guidance: GuidanceArgs,
     #[command(flatten)]
     model: ModelArgs,
     #[command(flatten)]
-    pub output: OutputArgs,
+    output: OutputArgs,
+    #[command(flatten)]
+    session: SessionArgs,
 }
 
 pub(super) async fn run(args: Args, app: &App) -> Result<Exit> {
@@ -53,8 +65,7 @@ pub(super) async fn run(args: Args, app: &App) -> Result<Exit> {
         return Err(Error::new("one shard cannot be posted", "post them together with `rbtr-ci draft merge --post`"));
     }
     let subject = args.target.load(app, args.run.flags()).await?;
-    let (subject, review) = args.run.review(app, subject).await?;
-    deliver(app, &subject, &review, &args.run.output, &args.post).await
+    args.run.review(app, subject, &args.post).await
 }
 
 /// Saves the draft, prints the review, and posts it if asked.
@@ -77,40 +88,71 @@ pub(super) async fn deliver(
 
 impl RunArgs {
     pub fn flags(&self) -> Layer {
-        self.output.flags(self.model.flags(Layer::default().set(
-            "review",
-            "depth",
-            self.depth.map(|depth| depth.to_string()),
-        )))
+        let depth = Layer::default().set("review", "depth", self.depth.map(|depth| depth.to_string()));
+        self.output.flags(self.model.flags(depth))
     }
 
-    pub async fn review(&self, app: &App, subject: Subject) -> Result<(Arc<Subject>, Review)> {
+    /// Runs the pipeline on `subject`, and delivers the review.
+    pub async fn review(&self, app: &App, subject: Subject, post: &PostArgs) -> Result<Exit> {
         let prepared = Arc::new(pipeline::prepare(subject, &self.import, self.shard)?);
-        let analysis = match self.model.name(&prepared.subject) {
-            Some(name) => self.analyze(app, &prepared, name).await?,
-            None => Analysis::of_checks(&prepared),
+        let subject = &prepared.subject;
+        let model = self.model.name(subject);
+        let agent = match model {
+            Some(name) => match engine::agent(app, subject, name).await {
+                Ok(agent) => Ok(agent),
+                Err(ConnectError::NoKey(error)) => Err(Analysis::not_run(&prepared, name, &error.in_one_line())),
+                Err(ConnectError::Invalid(error)) => return Err(error),
+            },
+            None => Err(Analysis::of_checks(&prepared)),
         };
-        let review = pipeline::finish(&prepared, analysis);
-        super::index::keep_cache_bounded(app, &prepared.subject.config.settings);
-        Ok((prepared.subject.clone(), review))
+        let guidance = Guidance { earlier: self.earlier(app)?, ..self.guidance.guidance() };
+        let command = if subject.base.is_some() { "review" } else { "snapshot" };
+        let recording = Recording::begin(app, subject, command, &format!("{:?}", self.shard), model, &self.session);
+        let (analysis, reviewer) = match agent {
+            Ok(agent) => {
+                let reviewer = reviewer(app, &prepared, agent, guidance, &recording)?;
+                (reviewer.analyze().await, Some(reviewer))
+            }
+            Err(without_model) => (without_model, None),
+        };
+        let mut review = pipeline::finish(&prepared, analysis);
+        if self.output.wants(Format::Html) {
+            review.reach = prepared.survey().reach();
+        }
+        let mut report = json!(Report::of(&review));
+        report[learning::TRUSTED] = learning::is_trusted(app, subject).into();
+        recording.finish(&review.verdict().to_string(), review.usage, report.clone());
+
+        let exit = deliver(app, subject, &review, &self.output, post).await?;
+        if let Some(reviewer) = reviewer {
+            learning::after_review(app, &reviewer, &recording, post.post.then(|| record::retell(&report))).await;
+        }
+        index::keep_cache_bounded(app, &subject.config.settings);
+        Ok(exit)
     }
 
-    async fn analyze(&self, app: &App, prepared: &Arc<Prepared>, model: &str) -> Result<Analysis> {
-        let subject = &prepared.subject;
-        let agent = match engine::agent(app, subject, model).await {
-            Ok(agent) => Arc::new(agent),
-            Err(ConnectError::NoKey(error)) => return Ok(Analysis::not_run(prepared, model, &error.in_one_line())),
-            Err(ConnectError::Invalid(error)) => return Err(error),
+    fn earlier(&self, app: &App) -> Result<Option<String>> {
+        let retell = |id: &String| {
+            let session = Store::open(&app.user_dir(), app.secrets.clone())?.find(id)?;
+            Ok(record::retell(&record::report_of(&session)?))
         };
-        let bench = Arc::new(engine::workbench(app, subject, agent.window)?);
-        let briefing = Briefing::new(
-            prepared.clone(),
-            agent.prompts.clone(),
-            &bench.skills,
-            self.guidance.guidance(),
-            agent.window,
-        )?;
-        let write_draft = draft_writer(app, &subject.index.repo);
-        Ok(Reviewer::new(agent, bench, briefing, move |review| drop(write_draft(review))).analyze().await)
+        self.follow_up.as_ref().map(retell).transpose()
     }
+}
+
+fn reviewer(
+    app: &App,
+    prepared: &Arc<Prepared>,
+    mut agent: Agent,
+    mut guidance: Guidance,
+    recording: &Recording,
+) -> Result<Reviewer> {
+    let subject = &prepared.subject;
+    agent.journal = recording.journal();
+    learning::recall(recording, subject, &mut guidance)?;
+    let mut bench = engine::workbench(app, subject, agent.window)?;
+    bench.lent.extend(learning::tools(app, subject, recording));
+    let briefing = Briefing::new(prepared.clone(), agent.prompts.clone(), &bench.skills, guidance, agent.window)?;
+    let write_draft = draft_writer(app, &subject.index.repo);
+    Ok(Reviewer::new(Arc::new(agent), Arc::new(bench), briefing, move |review| drop(write_draft(review))))
 }

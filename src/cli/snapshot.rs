@@ -1,7 +1,7 @@
 //! `rbtr-ci snapshot`.
 
 use super::forge::PostArgs;
-use super::review::{RunArgs, deliver};
+use super::review::RunArgs;
 use super::{App, Exit, target};
 use crate::domain::Pathspec;
 use crate::error::Result;
@@ -22,6 +22,5 @@ pub(super) struct Args {
 
 pub(super) async fn run(args: Args, app: &App) -> Result<Exit> {
     let subject = target::snapshot(app, args.run.flags(), &args.commit, &args.path)?;
-    let (subject, review) = args.run.review(app, subject).await?;
-    deliver(app, &subject, &review, &args.run.output, &PostArgs::default()).await
+    args.run.review(app, subject, &PostArgs::default()).await
 }

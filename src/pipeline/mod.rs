@@ -3,6 +3,7 @@
 mod analysis;
 mod briefing;
 mod claims;
+mod learn;
 mod merge;
 mod reuse;
 mod reviewer;
@@ -13,6 +14,7 @@ use std::sync::{Arc, OnceLock};
 
 pub(crate) use analysis::Analysis;
 pub(crate) use briefing::{Briefing, Guidance};
+pub(crate) use learn::learn;
 pub(crate) use merge::merge;
 pub(crate) use reviewer::Reviewer;
 

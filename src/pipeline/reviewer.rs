@@ -1,7 +1,7 @@
 //! A model's review: each pass is reused or run, then its findings are verified.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, Once, PoisonError};
 
 use futures::StreamExt;
 
@@ -15,11 +15,12 @@ use crate::tools::{self, Toolbox, Workbench, Worksheet};
 type DraftWriter = dyn Fn(&Review) + Send + Sync;
 
 pub(crate) struct Reviewer {
-    pub(super) agent: Arc<Agent>,
-    pub(super) bench: Arc<Workbench>,
+    pub agent: Arc<Agent>,
+    pub bench: Arc<Workbench>,
     pub(super) briefing: Arc<Briefing>,
     shelf: Arc<Shelf>,
     interim: Arc<Interim>,
+    warming: Once,
 }
 
 /// What one pass came to.
@@ -51,7 +52,7 @@ impl Reviewer {
             comments: Mutex::default(),
             write: Box::new(write_draft),
         };
-        Self { agent, bench, briefing, shelf, interim: Arc::new(interim) }
+        Self { agent, bench, briefing, shelf, interim: Arc::new(interim), warming: Once::new() }
     }
 
     pub async fn analyze(&self) -> Analysis {
@@ -106,6 +107,14 @@ impl Reviewer {
         analysis.traces.extend(traces);
     }
 
+    /// Builds the search index while the first request is in flight. If that fails, `search` will say why.
+    fn warm_search(&self) {
+        self.warming.call_once(|| {
+            let bench = self.bench.clone();
+            tokio::task::spawn_blocking(move || bench.searcher.prepare(&bench.subject.head));
+        });
+    }
+
     async fn run(&self, pass: &Pass) -> Result<Outcome, Stop> {
         let (interim, name) = (self.interim.clone(), pass.name());
         let toolbox =
@@ -118,6 +127,7 @@ impl Reviewer {
             return Ok(Outcome { conclusion, reused: true, ..Outcome::default() });
         }
 
+        self.warm_search();
         let first_message = format!("{}{task}", self.briefing.overview);
         let mut conversation =
             Conversation::new(pass.name(), self.briefing.system.clone(), first_message, toolbox.clone(), Goal::Summary);

@@ -2,6 +2,7 @@
 
 pub(crate) mod github;
 mod gitlab;
+pub(crate) mod html;
 pub(crate) mod json;
 pub(crate) mod markdown;
 mod rdjson;
@@ -17,6 +18,7 @@ word_enum! {
         Sarif = "sarif",
         Json = "json",
         Github = "github",
+        Html = "html",
         Gitlab = "gitlab",
         Rdjson = "rdjson",
     }
@@ -33,6 +35,7 @@ pub(crate) fn render(format: Format, review: &Review, describe: DescribeRule) ->
         Format::Sarif => text::json(&sarif::log(review, describe)),
         Format::Json => text::json(&json::Report::of(review)),
         Format::Github => github::annotations(review),
+        Format::Html => html::report(review),
         Format::Gitlab => text::json(&gitlab::issues(review)),
         Format::Rdjson => text::json(&rdjson::diagnostics(review)),
     }
