@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
+use super::Synced;
 use crate::domain::{Review, Secrets, text};
 use crate::error::{Error, Result};
 use crate::files;
@@ -62,9 +63,15 @@ impl Drafts {
         let path = self.path_of(review);
         files::create_ignored_folder(&self.folder)?;
         let backup = keep_if_edited(&path)?;
-        let yaml = self.secrets.mask(&super::to_yaml(review)?);
+        let yaml = self.secrets.mask(&super::to_yaml(review, &Synced::default())?);
         files::write_atomically(&path, format!("{HEADER}{}\n{yaml}", stamp(&yaml)).as_bytes())?;
         Ok(backup)
+    }
+
+    /// Writes a draft that holds a person's edits, so with a stamp that makes the next review keep it.
+    pub fn save_synced(&self, review: &Review, synced: &Synced) -> Result<()> {
+        let yaml = self.secrets.mask(&super::to_yaml(review, synced)?);
+        files::write_atomically(&self.path_of(review), format!("{HEADER}edited\n{yaml}").as_bytes())
     }
 }
 
@@ -72,7 +79,8 @@ fn stamp(yaml: &str) -> String {
     text::digest([yaml])[..12].to_owned()
 }
 
-fn keep_if_edited(path: &Path) -> Result<Option<PathBuf>> {
+/// Copies a draft that was edited by hand to a `.bak` file, and returns its path.
+pub(crate) fn keep_if_edited(path: &Path) -> Result<Option<PathBuf>> {
     let Some(content) = files::read_optional(path)?.filter(|_| !path.is_symlink()) else { return Ok(None) };
     let stamped = content.strip_prefix(HEADER).and_then(|rest| rest.split_once('\n'));
     if stamped.is_some_and(|(written, yaml)| written == stamp(yaml)) {

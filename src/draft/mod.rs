@@ -1,13 +1,17 @@
 //! The draft: a review as a YAML file that a person can edit before it is posted.
 
+mod carry;
 mod folder;
+mod synced;
 mod v1;
 
 use std::path::Path;
 
 use serde::Deserialize;
 
-pub(crate) use folder::Drafts;
+pub(crate) use carry::carry_over;
+pub(crate) use folder::{Drafts, keep_if_edited};
+pub(crate) use synced::{Agreed, Synced};
 
 use crate::domain::Review;
 use crate::error::{Error, Explain, Result};
@@ -17,6 +21,11 @@ const REMEDY: &str = "correct the draft there (docs/drafts.md shows its form), o
 
 /// Its findings are as typed: pass them through the tail before use.
 pub(crate) fn read(path: &Path) -> Result<Review> {
+    Ok(read_synced(path)?.0)
+}
+
+/// Like [`read`], with what the last sync left.
+pub(crate) fn read_synced(path: &Path) -> Result<(Review, Synced)> {
     #[derive(Deserialize)]
     struct Versioned {
         version: u32,
@@ -34,6 +43,7 @@ pub(crate) fn read(path: &Path) -> Result<Review> {
     }
 }
 
-fn to_yaml(review: &Review) -> Result<String> {
-    serde_yaml::to_string(&v1::Draft::of(review)).explain("cannot write the draft", "report this as a bug")
+fn to_yaml(review: &Review, synced: &Synced) -> Result<String> {
+    serde_yaml::to_string(&v1::Draft::of(review, synced.clone()))
+        .explain("cannot write the draft", "report this as a bug")
 }

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Deserializer, Serialize};
 
+use super::Synced;
 use crate::domain::{
     Category, Dropped, Evidence, FileCoverage, Finding, Gate, LineRange, Location, Oid, PullRequestId, Review,
     Severity, Shard, Side, Source, Target, Usage, text,
@@ -30,6 +31,8 @@ pub(super) struct Draft {
     files: Vec<FileCoverage>,
     #[serde(default, deserialize_with = "blank_is_default")]
     usage: Usage,
+    #[serde(default, deserialize_with = "blank_is_default", skip_serializing_if = "Synced::is_empty")]
+    synced: Synced,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -78,17 +81,33 @@ struct Comment {
 }
 
 impl Draft {
-    pub fn of(review: &Review) -> Self {
+    pub fn of(review: &Review, synced: Synced) -> Self {
         let Review { target, model, summary, gate, findings, dropped, files, gaps, notes, usage, shard, .. } =
             review.clone();
         let Target { name, base, merge_base, head, pull_request } = target;
         let comments = findings.into_iter().map(Comment::of).collect();
         let target = DraftTarget { name, base, merge_base, head, pull_request };
-        Self { version: 1, summary, comments, target, fail_on: gate, model, shard, gaps, notes, dropped, files, usage }
+        Self {
+            version: 1,
+            summary,
+            comments,
+            target,
+            fail_on: gate,
+            model,
+            shard,
+            gaps,
+            notes,
+            dropped,
+            files,
+            usage,
+            synced,
+        }
     }
 
-    pub fn into_review(self) -> Result<Review, String> {
-        let Self { summary, comments, target, fail_on, model, shard, gaps, notes, dropped, files, usage, .. } = self;
+    pub fn into_review(self) -> Result<(Review, Synced), String> {
+        let Self {
+            summary, comments, target, fail_on, model, shard, gaps, notes, dropped, files, usage, synced, ..
+        } = self;
         let DraftTarget { name, base, merge_base, head, pull_request } = target;
         let numbered = comments
             .into_iter()
@@ -97,7 +116,7 @@ impl Draft {
         let findings = numbered.collect::<Result<_, _>>()?;
         let target = Target { name, base, merge_base, head, pull_request };
         let (traces, reach) = Default::default();
-        Ok(Review {
+        let review = Review {
             target,
             model,
             summary,
@@ -111,7 +130,8 @@ impl Draft {
             shard,
             traces,
             reach,
-        })
+        };
+        Ok((review, synced))
     }
 }
 

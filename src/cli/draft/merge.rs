@@ -35,15 +35,11 @@ pub(super) async fn run(args: Args, app: &App) -> Result<Exit> {
     let merged = pipeline::merge(shards)?;
     let repo = app.repo()?;
     // The job that merges has a checkout of its own, which may lack the commits.
-    if let Some(id) = merged
-        .target
-        .pull_request
-        .as_ref()
-        .filter(|_| args.post.post || !merged.target.merge_base.is_some_and(|base| repo.has(base)))
-    {
-        forge::pull_request(app, &repo, Some(&id.repo), id.number).await?;
-    }
-    let (subject, review) = reopen(app, merged, args.output.flags(Layer::default()))?;
+    forge::fetch(app, &repo, &merged.target)?;
+    let (mut subject, review) = reopen(app, merged, args.output.flags(Layer::default()))?;
+    // Re-running this job alone must be enough for a dismissal to take effect.
+    subject.pull_request = forge::context(app, &repo, &review.target).await;
+    let review = pipeline::resift(&subject, review);
     deliver(app, &subject, &review, &args.output, &args.post).await
 }
 

@@ -2,7 +2,10 @@
 
 mod clear;
 mod merge;
+mod post;
+mod remote;
 mod show;
+mod sync;
 
 use std::path::PathBuf;
 
@@ -25,6 +28,8 @@ pub(super) struct Args {
 #[derive(clap::Subcommand)]
 enum Action {
     Show(show::Args),
+    Sync(sync::Args),
+    Post(post::Args),
     Clear(clear::Args),
     Merge(merge::Args),
 }
@@ -32,6 +37,8 @@ enum Action {
 pub(super) async fn run(args: Args, app: &App) -> Result<Exit> {
     match args.action {
         Action::Show(args) => show::run(args, app).await,
+        Action::Sync(args) => sync::run(args, app).await,
+        Action::Post(args) => post::run(args, app).await,
         Action::Clear(args) => clear::run(args, app).await,
         Action::Merge(args) => merge::run(args, app).await,
     }

@@ -1,41 +1,63 @@
 //! Targets that come from GitHub, and posting to it.
 
+mod post;
+mod target;
+
+pub(super) use post::{PostArgs, comment_key, post, send};
+pub(super) use target::{Forged, context, fetch, from_event, pull_request};
+
 use super::App;
-use crate::domain::{Issue, PullRequest, Review, Target};
+use crate::config::Config;
+use crate::domain::{Issue, PullRequestId};
 use crate::error::{Error, Result};
 use crate::git::Repo;
-use crate::subject::Subject;
+use crate::github::{self, Client, Host, PullApi};
 
-/// A target that GitHub named, with its commits fetched.
-pub(super) struct Forged {
-    pub target: Target,
-    /// In the merge queue this is the queued pull request, although the target is a range.
-    pub pull_request: Option<PullRequest>,
+pub(super) async fn issue(app: &App, slug: Option<&str>, number: u64) -> Result<Issue> {
+    let origin = origin_url(app);
+    let slug = github::repository(slug, &app.env, origin.as_deref())?;
+    Ok(client(app, origin.as_deref())?.issue(&slug, number).await?)
 }
 
-#[derive(clap::Args, Default, Clone)]
-pub(super) struct PostArgs {
-    /// Post the review to the pull request
-    #[arg(long)]
-    pub post: bool,
+/// One line on what the token can do. A token that GitHub rejects is an error.
+pub(super) async fn token_status(app: &App) -> Result<String> {
+    if token(app).is_none() {
+        return Ok("no GITHUB_TOKEN or GH_TOKEN: public pull requests can be read, and none posted to".to_owned());
+    }
+    let client = client(app, origin_url(app).as_deref())?;
+    match client.user().await {
+        Ok(user) => Ok(format!("{} accepts the token of {}", client.host.api, user.login)),
+        Err(failure) if failure.is_forbidden() => {
+            Ok(format!("{} accepts the token, which belongs to an app or a workflow", client.host.api))
+        }
+        Err(failure) => Err(failure.into()),
+    }
 }
 
-pub(super) async fn pull_request(_app: &App, _repo: &Repo, _slug: Option<&str>, _number: u64) -> Result<Forged> {
-    Err(Error::new("NOT BUILT YET: --pr", "use a range"))
+/// The API of a pull request that is about to be changed.
+pub(super) fn writable(app: &App, repo: &Repo, id: &PullRequestId) -> Result<PullApi> {
+    if token(app).is_none() {
+        let remedy = "set GITHUB_TOKEN or GH_TOKEN to a token with `pull-requests: write`";
+        return Err(Error::new(format!("cannot write to pull request {}: there is no token", id.number), remedy));
+    }
+    api(app, repo, Some(&id.repo), id.number)
 }
 
-pub(super) async fn from_event(_app: &App, _repo: &Repo) -> Result<Option<Forged>> {
-    Ok(None)
+fn api(app: &App, repo: &Repo, slug: Option<&str>, number: u64) -> Result<PullApi> {
+    let origin = repo.origin_url();
+    let id = PullRequestId { repo: github::repository(slug, &app.env, origin.as_deref())?, number };
+    Ok(PullApi { client: client(app, origin.as_deref())?, id })
 }
 
-pub(super) async fn post(_app: &App, _subject: &Subject, _review: &Review, _args: &PostArgs) -> Result<()> {
-    Err(Error::new("NOT BUILT YET: --post", "leave it out"))
+fn client(app: &App, origin_url: Option<&str>) -> Result<Client> {
+    let settings = Config::of_operator(&app.operator()?)?.settings.github;
+    Client::new(Host::new(&app.env, origin_url)?, token(app), settings, app.secrets.clone(), app.console.clone())
 }
 
-pub(super) async fn issue(_app: &App, _repo: Option<&str>, _number: u64) -> Result<Issue> {
-    Err(Error::new("NOT BUILT YET: --issue", "leave it out"))
+fn token(app: &App) -> Option<&str> {
+    app.env.get("GITHUB_TOKEN").or(app.env.get("GH_TOKEN"))
 }
 
-pub(super) async fn token_status(_app: &App) -> Result<String> {
-    Err(Error::new("NOT BUILT YET: token status", "ignore it"))
+fn origin_url(app: &App) -> Option<String> {
+    app.repo().ok()?.origin_url()
 }

@@ -1,0 +1,65 @@
+//! A draft made ready for GitHub: what `draft post` and `draft sync` both start with.
+
+use std::path::PathBuf;
+
+use super::{Which, reopen};
+use crate::cli::{App, forge};
+use crate::config::Layer;
+use crate::domain::{Finding, Progress, PullRequestId, Review};
+use crate::draft::{self, Synced};
+use crate::error::{Error, Result};
+use crate::github::PullApi;
+use crate::pipeline;
+use crate::publish::Pending;
+use crate::subject::Subject;
+
+pub(super) struct Opened {
+    pub path: PathBuf,
+    pub api: PullApi,
+    pub subject: Subject,
+    /// Grounded on the pull request's present head.
+    pub review: Review,
+    /// The comments that the tail turned away, as they were typed.
+    pub left_out: Vec<Finding>,
+    pub head_has_moved: bool,
+    pub synced: Synced,
+    pub pending: Option<Pending>,
+}
+
+pub(super) async fn open(app: &App, which: &Which) -> Result<Opened> {
+    let (repo, path) = (app.repo()?, which.find(app)?);
+    let (typed, synced) = draft::read_synced(&path)?;
+    let api = forge::writable(app, &repo, pull_request_of(&typed)?)?;
+    let forged = forge::pull_request(app, &repo, Some(&api.id.repo), api.id.number).await?;
+    let (head_has_moved, dropped_before) = (typed.target.head != forged.target.head, typed.dropped.clone());
+    let carried = draft::carry_over(&repo, typed, forged.target)?;
+    let (mut subject, review) = reopen(app, carried.clone(), Layer::default())?;
+    subject.pull_request = forged.pull_request;
+    let review = pipeline::resift(&subject, review);
+    let mut left_out = carried.findings;
+    left_out.retain(|typed| {
+        let is_kept =
+            |kept: &Finding| (&kept.path, &kept.title, &kept.body) == (&typed.path, &typed.title, &typed.body);
+        !review.findings.iter().any(is_kept)
+    });
+    for dropped in review.dropped.iter().filter(|dropped| !dropped_before.contains(dropped)) {
+        app.console.warn(&format!("left out `{}` in {}: {}", dropped.title, dropped.path, dropped.reason));
+    }
+    let review = Review { dropped: carried.dropped, ..review };
+    let pending = Pending::read(&api).await?;
+    Ok(Opened { path, api, subject, review, left_out, head_has_moved, synced, pending })
+}
+
+pub(super) fn pull_request_of(draft: &Review) -> Result<&PullRequestId> {
+    let name = &draft.target.name;
+    match (&draft.target.pull_request, draft.shard) {
+        (Some(id), None) => Ok(id),
+        (Some(_), Some(shard)) => {
+            Err(Error::new(format!("this draft of {name} is only shard {shard}"), "run `rbtr-ci draft merge` first"))
+        }
+        (None, _) => Err(Error::new(
+            format!("the draft of {name} belongs to no pull request"),
+            "run `rbtr-ci review --pr N`, or pick another draft with --pr",
+        )),
+    }
+}

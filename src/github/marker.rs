@@ -1,0 +1,55 @@
+//! The hidden last line by which we know our own posts. It counts only in a post by our own account.
+
+use std::fmt;
+
+use super::Post;
+use crate::domain::Source;
+
+/// `key` keeps apart the jobs that share an account.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) enum Marker {
+    /// The review whose body is edited on later runs.
+    Summary { key: String },
+    /// A later review, which only carries comments or a verdict.
+    Review { key: String },
+    /// An inline comment. Uses that one change broke share a comment.
+    Findings { key: String, source: Source, fingerprints: Vec<String> },
+    /// A pending review that only tests which comments GitHub accepts.
+    Probe,
+}
+
+impl Marker {
+    pub fn of(post: &Post, account: &str) -> Option<Self> {
+        // Only the last line: further up, a marker could be quoted code.
+        Self::parse(post.body.trim_end().lines().next_back()?).filter(|_| post.is_by(account))
+    }
+
+    pub fn parse(line: &str) -> Option<Self> {
+        let words: Vec<&str> = line.trim().strip_prefix("<!-- rbtr-ci ")?.strip_suffix(" -->")?.split(' ').collect();
+        match words[..] {
+            ["summary", key] => Some(Self::Summary { key: key.to_owned() }),
+            ["review", key] => Some(Self::Review { key: key.to_owned() }),
+            ["findings", key, source, ref fingerprints @ ..] => Some(Self::Findings {
+                key: key.to_owned(),
+                source: source.parse().ok()?,
+                fingerprints: fingerprints.iter().map(ToString::to_string).collect(),
+            }),
+            ["probe"] => Some(Self::Probe),
+            _ => None,
+        }
+    }
+}
+
+impl fmt::Display for Marker {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let words = match self {
+            Self::Summary { key } => format!("summary {key}"),
+            Self::Review { key } => format!("review {key}"),
+            Self::Findings { key, source, fingerprints } => {
+                format!("findings {key} {source} {}", fingerprints.join(" "))
+            }
+            Self::Probe => "probe".to_owned(),
+        };
+        write!(f, "<!-- rbtr-ci {words} -->")
+    }
+}
