@@ -80,13 +80,16 @@ impl Fault {
         let error = body.get("error").unwrap_or(body);
         let said = error["message"].as_str().or(error.as_str()).map_or_else(|| error.to_string(), str::to_owned);
         let said = text::truncate(&text::one_line(&said), 500);
+        let is_busy = status == 429 || status >= 500;
         let (status, message) = match status {
             200..300 if body.is_string() => (502, format!("the reply is not JSON: {said}")),
             200..300 => (error["code"].as_u64().unwrap_or(502), format!("the reply holds an error: {said}")),
             _ => (status.into(), format!("HTTP {status}: {said}")),
         };
         let wait = requested_wait(headers, error);
-        let worded = if body.is_string() && status >= 500 { None } else { worded_kind(error) };
+        // A busy server is believed about size and money only. Other wordings turn up in its pages by chance.
+        let worded =
+            worded_kind(error).filter(|kind| !is_busy || matches!(kind, FaultKind::Overflow | FaultKind::NoCredit));
         let kind = worded.unwrap_or(match status {
             413 => FaultKind::Overflow,
             401 | 403 => FaultKind::BadKey,

@@ -38,6 +38,7 @@ pub(crate) struct Provider {
     base_url: Url,
     key_variable: Option<String>,
     http: reqwest::Client,
+    secrets: Secrets,
 }
 
 /// What settings say of a provider, before any of it is checked.
@@ -110,6 +111,7 @@ impl Provider {
             base_url,
             key_variable: key_variable.map(str::to_owned),
             http,
+            secrets: secrets.clone(),
         })
     }
 
@@ -141,7 +143,9 @@ impl Provider {
         match serde_json::from_str::<Value>(&received) {
             Ok(body) if response.status().is_success() && body["error"].is_null() => Ok(body),
             parsed => {
-                let body = parsed.unwrap_or(Value::String(received));
+                let mut body = parsed.unwrap_or(Value::String(received));
+                // Before the message is shortened, which could leave half a key.
+                self.secrets.mask_json(&mut body);
                 Err(Fault::of_response(self.api, response.status().as_u16(), response.headers(), &body))
             }
         }

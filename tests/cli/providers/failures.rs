@@ -30,6 +30,7 @@ fn what_can_succeed_is_tried_again() {
         (MODELS[1], Answer::raw(503, "").header("retry-after", "Thu, 01 Jan 2026 00:00:00 GMT")),
         (MODELS[1], error(400, json!({"message": "try again"})).header("x-should-retry", "true")),
         (MODELS[2], Answer::raw(429, &per_minute.to_string())),
+        (MODELS[3], error(503, json!({"message": "this node is flagged as unhealthy"}))),
         (MODELS[3], error(200, json!({"code": 502, "message": "upstream failed"}))),
         (MODELS[3], Answer::raw(200, "<html>Bad gateway</html>").header("retry-after-ms", "1")),
         (MODELS[3], Answer::raw(200, r#"{"choices": [{"message": {"content": "half"}, "finish_reason": "error"}]}"#)),

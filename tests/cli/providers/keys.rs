@@ -18,12 +18,14 @@ fn a_missing_key_is_named_and_nothing_is_sent() {
 #[test]
 fn a_key_that_the_server_echoes_is_masked() {
     let repo = repo();
-    let fake = FakeModel::start(|request| Answer::error(401, json!({"error": request.headers["authorization"]})));
+    // The key lies across the place where a long message is cut.
+    let echo = |request: &ModelRequest| format!("{}{} and more", "x".repeat(485), request.headers["authorization"]);
+    let fake = FakeModel::start(move |request| Answer::error(401, json!({"error": echo(request)})));
     repo.write_outside(
         "user/config.toml",
         format!("[endpoints.own]\nbase_url = \"{}\"\napi_key_env = \"OWN\"", fake.url()),
     );
-    repo.command("doctor --model own/x").env("OWN", "key-of-own").run().exits(2).prints("HTTP 401: Bearer ***");
+    repo.command("doctor --model own/x").env("OWN", "key-of-own").run().exits(2).prints("xBearer *** and");
 }
 
 #[test]
