@@ -2,6 +2,7 @@
 
 mod commands;
 mod memory;
+mod prompt;
 mod store;
 
 use serde_json::Value;
