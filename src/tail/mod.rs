@@ -3,6 +3,8 @@
 mod fingerprint;
 mod ground;
 mod policy;
+#[cfg(test)]
+mod tests;
 mod waive;
 
 use std::cmp::Reverse;

@@ -2,8 +2,10 @@
 #![allow(dead_code, unused_imports)]
 
 mod checks;
+mod engine;
 mod github;
 mod providers;
+mod review;
 mod search;
 mod sessions;
 mod support;

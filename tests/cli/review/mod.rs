@@ -1,0 +1,10 @@
+//! Reviews with no model: targets, files, config, formats and drafts.
+
+mod config;
+mod coverage;
+mod drafts;
+mod formats;
+mod import;
+mod limits;
+mod targets;
+mod waivers;
