@@ -28,12 +28,15 @@ struct Ledger {
     tokens: u64,
     cost: f64,
     in_flight: usize,
+    /// The most by which a provider has counted a prompt higher than we did. Every later estimate is raised by it.
+    underestimate: u64,
 }
 
 /// Dropped without [`Reservation::settle`], it stays spent: an abandoned request may still be billed.
 pub(super) struct Reservation<'a> {
     budget: &'a Budget,
     pub output_tokens: u64,
+    estimate: u64,
     tokens: u64,
     cost: f64,
 }
@@ -69,9 +72,9 @@ impl Budget {
         }
     }
 
-    fn try_reserve(&self, model: &Model, input_tokens: u64, wanted: u64) -> Result<Option<Reservation<'_>>, Stop> {
+    fn try_reserve(&self, model: &Model, estimate: u64, wanted: u64) -> Result<Option<Reservation<'_>>, Stop> {
         let mut ledger = self.ledger();
-        let mut output_tokens = wanted;
+        let (input_tokens, mut output_tokens) = (estimate + ledger.underestimate, wanted);
         loop {
             let (tokens, cost) =
                 (input_tokens + output_tokens, model.cost_ceiling(input_tokens, output_tokens).unwrap_or(0.0));
@@ -79,7 +82,7 @@ impl Budget {
             if tokens_fit && ledger.cost + cost <= self.max_cost {
                 (ledger.tokens, ledger.cost, ledger.in_flight) =
                     (ledger.tokens + tokens, ledger.cost + cost, ledger.in_flight + 1);
-                return Ok(Some(Reservation { budget: self, output_tokens, tokens, cost }));
+                return Ok(Some(Reservation { budget: self, output_tokens, estimate, tokens, cost }));
             } else if ledger.in_flight > 0 {
                 return Ok(None);
             } else if output_tokens > LEAST_OUTPUT_TOKENS {
@@ -108,6 +111,9 @@ impl Reservation<'_> {
     pub fn settle(self, reported: Usage, charged: Usage) {
         let mut ledger = self.budget.ledger();
         ledger.reported += reported;
+        // The usage of a request that was retried is that of all its attempts.
+        let prompt_tokens = reported.input_tokens / reported.requests.max(1);
+        ledger.underestimate = ledger.underestimate.max(prompt_tokens.saturating_sub(self.estimate));
         ledger.tokens = (ledger.tokens - self.tokens).saturating_add(charged.tokens());
         ledger.cost += charged.cost_usd.unwrap_or(0.0) - self.cost;
     }

@@ -186,13 +186,10 @@ impl Agent {
                 continue;
             }
             let tools = conversation.toolbox.specs();
-            let request = Request {
-                system: &conversation.system,
-                tools: &tools,
-                transcript: &conversation.transcript,
-                max_output_tokens: 0,
-            };
-            let (result, usage) = self.request(&conversation.name, request, prompt_tokens).await?;
+            let (system, transcript, max_output_tokens) =
+                (&conversation.system, &conversation.transcript, self.reply_room(prompt_tokens));
+            let request = Request { system, tools: &tools, transcript, max_output_tokens };
+            let (result, usage) = self.request(&conversation.name, request, estimate).await?;
             conversation.usage += usage;
             match result {
                 Ok(reply) => {
@@ -219,7 +216,8 @@ impl Agent {
     async fn consult(&self, system: &str, task: String) -> Result<(String, Usage), Stop> {
         let prompt_tokens = text::estimate_tokens(system) + text::estimate_tokens(&task);
         let transcript = Transcript { task, ..Transcript::default() };
-        let request = Request { system, tools: &[], transcript: &transcript, max_output_tokens: 0 };
+        let request =
+            Request { system, tools: &[], transcript: &transcript, max_output_tokens: self.reply_room(prompt_tokens) };
         let (result, usage) = self.request("aside", request, prompt_tokens).await?;
         match result.map_err(|failure| Stop(failure.to_string()))? {
             Reply { end: End::Refused, .. } => Err(Stop("the model refused".into())),
@@ -228,15 +226,19 @@ impl Agent {
         }
     }
 
-    /// Sends one request within the budget, which also decides how long the reply may be.
+    fn reply_room(&self, prompt_tokens: u64) -> u64 {
+        self.window.saturating_sub(prompt_tokens).max(self.window / 8).min(MAX_OUTPUT_TOKENS)
+    }
+
+    /// Sends one request within the budget, which may shorten the reply.
     async fn request(
         &self,
         conversation: &str,
         request: Request<'_>,
         prompt_tokens: u64,
     ) -> Result<(Result<Reply, Failure>, Usage), Stop> {
-        let room = self.window.saturating_sub(prompt_tokens).max(self.window / 8).min(MAX_OUTPUT_TOKENS);
-        let reservation = self.halt.unless(self.budget.reserve(&self.model, prompt_tokens, room)).await??;
+        let reservation =
+            self.halt.unless(self.budget.reserve(&self.model, prompt_tokens, request.max_output_tokens)).await??;
         let request = Request { max_output_tokens: reservation.output_tokens, ..request };
         let outcome = self.halt.unless(self.model.complete(request)).await?;
         let charged = match &outcome.result {

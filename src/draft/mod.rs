@@ -17,7 +17,7 @@ use crate::domain::Review;
 use crate::error::{Error, Explain, Result};
 use crate::files;
 
-const REMEDY: &str = "correct the draft there (docs/drafts.md shows its form), or run the review again";
+const REMEDY: &str = "correct the draft there (docs/formats.md shows its form), or run the review again";
 
 /// Its findings are as typed: pass them through the tail before use.
 pub(crate) fn read(path: &Path) -> Result<Review> {

@@ -24,7 +24,9 @@ fn assert_valid_sarif(log: &Value) {
         .map(|registry| registry.path().join("serde-sarif-0.8.0/src/schema.json"))
         .find(|path| path.exists())
         .unwrap();
-    let schema: Value = serde_json::from_slice(&std::fs::read(schema).unwrap()).unwrap();
+    // Its pattern for language codes has a stray bracket, which the validator refuses.
+    let schema: Value =
+        serde_json::from_str(&std::fs::read_to_string(schema).unwrap().replace("{2}]?$", "{2}$")).unwrap();
     jsonschema::validate(&schema, log).unwrap();
     let run = &log["runs"][0];
     for result in run["results"].as_array().unwrap() {

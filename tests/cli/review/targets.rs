@@ -90,6 +90,7 @@ fn it_runs_from_a_subfolder_a_linked_worktree_and_a_bare_repository() {
 #[test]
 fn a_shallow_clone_with_no_merge_base_says_how_to_fix_it() {
     let repo = TestRepo::new(RENAME);
+    repo.commit("head");
     repo.git(&[
         "clone",
         "-q",
