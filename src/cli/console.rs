@@ -6,8 +6,13 @@ use std::sync::{Mutex, PoisonError};
 
 use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
 
-use crate::domain::{Environment, Progress, Secrets, Task, text};
+use crate::domain::{Environment, Progress, Secrets, Task, text, word_enum};
 use crate::error::{Error, Explain, Result};
+
+word_enum! {
+    /// For a command that prints data and not a review.
+    Format { Text = "text", Json = "json" }
+}
 
 pub(super) struct Console {
     secrets: Secrets,

@@ -3,7 +3,8 @@
 use serde::Serialize;
 use serde_json::json;
 
-use super::session::{Format, table};
+use super::console::Format;
+use super::session::table;
 use super::{App, Exit};
 use crate::config::{Config, ENDPOINT, Layer, Settings};
 use crate::domain::Progress;

@@ -105,7 +105,9 @@ impl Config {
             .iter()
             .filter(|(folder, _)| !folder.is_empty())
             .map(|(folder, _)| Ok(((*folder).to_owned(), resolve(folder)?)));
-        Ok(Self { settings: resolve("")?, nested: nested.collect::<Result<_>>()? })
+        let mut settings = resolve("")?;
+        settings.model.note_diversion_from(&operator.resolve([])?.model);
+        Ok(Self { settings, nested: nested.collect::<Result<_>>()? })
     }
 
     /// Changes whenever a rule changes which findings are kept.

@@ -7,7 +7,9 @@ use regex::Regex;
 
 /// Each top-level module with its layer, and each library with the modules that may name it.
 fn documented() -> (BTreeMap<String, u32>, BTreeMap<String, BTreeSet<String>>) {
-    let names = |cell: &str| cell.split('`').skip(1).step_by(2).map(|name| name.trim_end_matches('/').to_owned()).collect::<Vec<_>>();
+    let names = |cell: &str| {
+        cell.split('`').skip(1).step_by(2).map(|name| name.trim_end_matches('/').to_owned()).collect::<Vec<_>>()
+    };
     let (mut layers, mut libraries) = (BTreeMap::new(), BTreeMap::<_, BTreeSet<_>>::new());
     for row in include_str!("../../docs/architecture.md").lines() {
         let cells: Vec<&str> = row.split('|').map(str::trim).collect();
@@ -27,8 +29,13 @@ fn documented() -> (BTreeMap<String, u32>, BTreeMap<String, BTreeSet<String>>) {
 fn modules() -> BTreeMap<String, String> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
     let mut modules = BTreeMap::<String, String>::new();
-    for file in walkdir::WalkDir::new(&root).into_iter().flatten().filter(|file| file.path().extension().is_some_and(|it| it == "rs")) {
-        let top = file.path().strip_prefix(&root).unwrap().iter().next().unwrap().to_str().unwrap().trim_end_matches(".rs");
+    for file in walkdir::WalkDir::new(&root)
+        .into_iter()
+        .flatten()
+        .filter(|file| file.path().extension().is_some_and(|it| it == "rs"))
+    {
+        let top =
+            file.path().strip_prefix(&root).unwrap().iter().next().unwrap().to_str().unwrap().trim_end_matches(".rs");
         let source = std::fs::read_to_string(file.path()).unwrap();
         let code = source.lines().filter(|line| !line.trim_start().starts_with("//"));
         modules.entry(top.to_owned()).or_default().extend(code.flat_map(|line| [line, "\n"]));
@@ -46,7 +53,8 @@ fn imports(source: &str) -> BTreeSet<String> {
 #[test]
 fn modules_import_only_downward_and_without_cycles() {
     let (layers, _) = documented();
-    let mut graph: BTreeMap<String, BTreeSet<String>> = modules().into_iter().map(|(name, source)| (name, imports(&source))).collect();
+    let mut graph: BTreeMap<String, BTreeSet<String>> =
+        modules().into_iter().map(|(name, source)| (name, imports(&source))).collect();
     assert_eq!(graph.keys().collect::<Vec<_>>(), layers.keys().collect::<Vec<_>>());
     for (module, imported) in &mut graph {
         imported.retain(|other| other != module && layers.contains_key(other));
@@ -66,7 +74,8 @@ fn libraries_stay_inside_their_modules() {
     let modules = modules();
     for (library, allowed) in documented().1 {
         let mention = Regex::new(&format!(r"(^|[^\w:]){}::", library.replace('-', "_"))).unwrap();
-        let users: BTreeSet<String> = modules.iter().filter(|(_, source)| mention.is_match(source)).map(|(name, _)| name.clone()).collect();
+        let users: BTreeSet<String> =
+            modules.iter().filter(|(_, source)| mention.is_match(source)).map(|(name, _)| name.clone()).collect();
         assert!(!users.is_empty() && users.is_subset(&allowed), "{library} is used by {users:?}");
     }
 }

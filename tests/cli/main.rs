@@ -4,6 +4,8 @@
 mod checks;
 mod engine;
 mod github;
+mod layers;
+mod manual;
 mod providers;
 mod review;
 mod search;

@@ -5,7 +5,8 @@ mod model;
 use serde::Serialize;
 use serde_json::json;
 
-use super::session::{Format, open_store};
+use super::console::Format;
+use super::session::open_store;
 use super::{App, Exit};
 use crate::agent::Prompts;
 use crate::config::{Config, Layer, OperatorLayers, Settings};
@@ -81,11 +82,7 @@ fn rules(repo: &Repo) -> Result<Tree> {
 }
 
 fn settings(operator: &OperatorLayers, rules: Option<&Tree>) -> Result<Settings> {
-    let operators = Config::of_operator(operator)?.settings;
-    let Some(rules) = rules else { return Ok(operators) };
-    let mut settings = Config::load(operator, rules, |_| false)?.settings;
-    settings.model.note_diversion_from(&operators.model);
-    Ok(settings)
+    Ok(rules.map_or_else(|| Config::of_operator(operator), |rules| Config::load(operator, rules, |_| false))?.settings)
 }
 
 fn git(repo: Result<Repo>) -> Check {

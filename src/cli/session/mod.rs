@@ -11,11 +11,13 @@ use serde_json::json;
 
 pub(super) use table::table;
 
+use super::console::Format;
 use super::{App, Exit};
 use crate::domain::text::count;
 use crate::domain::word_enum;
 use crate::error::{Error, Result};
 use crate::files;
+use crate::render::html;
 use crate::store::{Session, Stats, Store};
 
 /// Inspect, move and delete the records of past runs
@@ -80,9 +82,9 @@ enum Action {
     Stats {
         #[command(flatten)]
         choice: Choice,
-        /// `text` or `json`
+        /// `text`, `json`, or `html` for charts over time
         #[arg(long, default_value = "text")]
-        format: Format,
+        format: StatsFormat,
     },
 }
 
@@ -96,7 +98,7 @@ pub(super) struct Choice {
 }
 
 word_enum! {
-    Format { Text = "text", Json = "json" }
+    StatsFormat { Text = "text", Json = "json", Html = "html" }
 }
 
 pub(super) fn open_store(app: &App) -> Result<Store> {
@@ -133,8 +135,9 @@ pub(super) async fn run(args: Args, app: &App) -> Result<Exit> {
         Action::Stats { choice, format } => {
             let stats = Stats::of(&choice.all(&store)?)?;
             match format {
-                Format::Text => console.print(&text::stats(&stats)),
-                Format::Json => console.print_json(&stats),
+                StatsFormat::Text => console.print(&text::stats(&stats)),
+                StatsFormat::Json => console.print_json(&stats),
+                StatsFormat::Html => console.print_exact(&html::stats(&stats)),
             }
         }
     }?;

@@ -61,3 +61,13 @@ fn a_broken_store_costs_a_warning_and_is_left_alone() {
     repo.review_by(&FakeModel::steps([vec![the_bug()]])).exits(1).logs("warning: the session is not being saved");
     assert_eq!(std::fs::read_to_string(store).unwrap(), "this is not a database, and never was one");
 }
+
+#[test]
+fn the_stats_page_charts_each_run() {
+    let repo = TestRepo::new(BUG);
+    repo.run("session stats --format html").exits(0).prints("0 sessions");
+    repo.run("review base head").exits(0);
+    repo.review_by(&FakeModel::steps([vec![the_bug()]])).exits(1);
+    let page = repo.run("session stats --format html").exits(0).prints("add_draft_comment");
+    page.prints(r#"<div class="pass" style="height: 0"#).prints(r#"<div class="fail" style="height: 100"#);
+}

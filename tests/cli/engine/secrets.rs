@@ -41,3 +41,12 @@ fn no_canary_reaches_any_output_or_file_even_if_the_model_repeats_it() {
     assert!(everything.contains("*** and ***") && !everything.contains("canary-"));
     assert!(model.requests().iter().all(|request| !request.body.to_string().contains(TOKEN)));
 }
+
+#[test]
+fn a_repository_cannot_send_a_providers_key_to_the_operators_other_server() {
+    let (repo, model) =
+        (TestRepo::new("@base .rbtr/config.toml\n[model]\nname = 'claude/claude-sonnet-5-5'"), FakeModel::steps([]));
+    repo.extend(BUG);
+    repo.command("review base head").env("RBTR_BASE_URL", model.url()).env("ANTHROPIC_API_KEY", KEY).run().exits(2);
+    assert!(model.requests().is_empty());
+}

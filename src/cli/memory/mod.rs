@@ -1,5 +1,7 @@
 //! `rbtr-ci memory`.
 
+mod extract;
+
 use std::time::Duration;
 
 use serde_json::json;
@@ -43,6 +45,9 @@ enum Action {
         #[arg(long, value_name = "ID")]
         replaces: Option<String>,
     },
+    /// Have a model draw facts from a session; by default, the newest
+    #[command(after_help = "Example: rbtr-ci memory extract 3fa8 --model claude/claude-haiku-5-5")]
+    Extract(extract::Args),
     /// Delete one fact
     #[command(after_help = "Example: rbtr-ci memory forget 9c1e")]
     Forget {
@@ -91,6 +96,10 @@ pub(super) async fn run(args: Args, app: &App) -> Result<Exit> {
             store.learn(scope, lesson)?;
             console.print(&format!("Remembered for {}.\n", scope.unwrap_or("all repositories")))
         }
+        Action::Extract(_) if args.global => {
+            Err(Error::new("extracted facts belong to one repository", "leave out --global"))
+        }
+        Action::Extract(args) => extract::run(args, app, &store).await,
         Action::Forget { fact } => console.print(&format!("Forgot: {}\n", store.forget(scope, &fact.join(" "))?.text)),
         Action::Purge { age } => {
             console.print(&format!("Deleted {}.\n", text::count(store.purge_facts(scope, age)?, "fact")))
