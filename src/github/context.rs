@@ -19,15 +19,10 @@ impl Pull {
 
 impl PullApi {
     pub async fn context(&self, pull: &Pull, head: Oid) -> PullRequest {
-        let (account, reviews, comments, conversation, check_runs, issues, trusted) = futures::join!(
-            self.client.account(),
-            self.reviews(),
-            self.comments(),
-            self.conversation(),
-            self.check_runs(head),
-            self.issues(pull),
-            self.is_trusted(pull),
-        );
+        // One request after another, as GitHub asks of clients that want to stay clear of its secondary rate limit.
+        let account = self.client.account().await;
+        let (reviews, comments, conversation) =
+            (self.reviews().await, self.comments().await, self.conversation().await);
         let posts = [("reviews", reviews), ("inline comments", comments), ("conversation", conversation)]
             .into_iter()
             .flat_map(|(what, read)| self.or_warn(what, read))
@@ -35,10 +30,10 @@ impl PullApi {
             .sorted_by(|a, b| a.created_at.cmp(&b.created_at))
             .collect_vec();
         PullRequest {
-            trusted: self.or_warn("author's permission", trusted),
+            trusted: self.or_warn("author's permission", self.is_trusted(pull).await),
             discussion: posts.iter().filter(|post| Marker::of(post, account).is_none()).map(remark).collect(),
-            check_runs: self.or_warn("check results", check_runs),
-            issues: self.or_warn("linked issues", issues),
+            check_runs: self.or_warn("check results", self.check_runs(head).await),
+            issues: self.or_warn("linked issues", self.issues(pull).await),
             dismissals: self.dismissals(&posts, account).await,
             ..pull.described()
         }

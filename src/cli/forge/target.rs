@@ -79,7 +79,7 @@ fn event(app: &App) -> Result<Option<Event>> {
 async fn read(app: &App, repo: &Repo, api: &PullApi, head: Option<Oid>) -> Result<Forged> {
     let pull = api.get().await?;
     let head = head.unwrap_or(pull.head.sha);
-    let (base, context) = futures::join!(api.base_tip(&pull), api.context(&pull, head));
+    let (base, context) = (api.base_tip(&pull).await, api.context(&pull, head).await);
     Ok(Forged { target: pull_target(app, repo, api, &pull, base, head)?, pull_request: Some(context) })
 }
 
