@@ -27,7 +27,7 @@ impl PullApi {
             .into_iter()
             .flat_map(|(what, read)| self.or_warn(what, read))
             .filter(|post| !post.is_pending() && !post.body.trim().is_empty())
-            .sorted_by(|a, b| a.created_at.cmp(&b.created_at))
+            .sorted_by_key(|post| post.submitted_at.clone().or(post.created_at.clone()))
             .collect_vec();
         PullRequest {
             trusted: self.or_warn("author's permission", self.is_trusted(pull).await),

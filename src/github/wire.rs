@@ -53,10 +53,10 @@ pub(crate) struct Post {
     pub user: Account,
     #[serde(default, deserialize_with = "text")]
     pub body: String,
-    #[serde(alias = "submitted_at")]
     pub created_at: Option<String>,
     pub html_url: Option<String>,
-    /// Of a review.
+    /// This and the next are of a review.
+    pub submitted_at: Option<String>,
     pub state: Option<String>,
     pub commit_id: Option<String>,
     /// This and the rest are of an inline comment.
