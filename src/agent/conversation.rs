@@ -59,6 +59,11 @@ impl Conversation {
         }
     }
 
+    /// The prose of the latest reply.
+    pub fn last_words(&self) -> &str {
+        self.transcript.steps.last().map_or("", |step| step.text.trim())
+    }
+
     pub fn trace(&self) -> Trace {
         let calls = self.calls.iter().map(|(call, result)| TracedCall {
             tool: call.name.clone(),

@@ -37,6 +37,15 @@ impl Prompts {
                 "verify",
                 "compact",
                 "learn",
+                "outside",
+                "guide",
+                "cite",
+                "ask",
+                "walkthrough",
+                "brief",
+                "editor",
+                "fix",
+                "mend",
                 "nudge"
             );
             all.into_iter().try_for_each(|(name, source)| templates.add_template(name, source))

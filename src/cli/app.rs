@@ -1,13 +1,15 @@
 //! What every command starts from: the environment, the directories and the console.
 
-use std::path::PathBuf;
+use std::io::Read;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
 
 use super::console::Console;
 use crate::config::{Layer, OperatorLayers};
-use crate::domain::{Environment, Secrets};
+use crate::domain::{Environment, Secrets, text};
 use crate::error::{Explain, Result};
+use crate::files;
 use crate::git::Repo;
 use crate::index::Index;
 
@@ -54,6 +56,16 @@ impl App {
             .set("model", "base_url", self.env.get("RBTR_BASE_URL"))
             .set("search", "embeddings", switched_off("RBTR_EMBEDDINGS").map(|off| !off));
         Ok(OperatorLayers::read(&self.user_dir(), self.config_file.as_deref())?.with(environment))
+    }
+
+    /// The name and text of a file that the user gave, where `-` is standard input.
+    pub fn read_input(&self, path: &Path) -> Result<(String, String)> {
+        if path == Path::new("-") {
+            let mut bytes = Vec::new();
+            std::io::stdin().read_to_end(&mut bytes).explain("cannot read standard input", "name a file")?;
+            return Ok(("standard input".into(), text::decode(&bytes)));
+        }
+        Ok((path.display().to_string(), files::read_text(path)?))
     }
 
     pub fn cache_dir(&self) -> PathBuf {

@@ -39,8 +39,13 @@ impl Console {
 
     /// Prints output that is already escaped for its format. A reader that has left does not change the verdict.
     pub fn print_exact(&self, output: &str) -> Result<()> {
+        self.print_bytes(self.secrets.mask(output).as_bytes())
+    }
+
+    /// Masks nothing: the caller answers for there being no secret in it.
+    pub fn print_bytes(&self, output: &[u8]) -> Result<()> {
         let mut stdout = std::io::stdout().lock();
-        match stdout.write_all(self.secrets.mask(output).as_bytes()).and_then(|()| stdout.flush()) {
+        match stdout.write_all(output).and_then(|()| stdout.flush()) {
             Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
             written => written.explain("cannot write to standard output", "check that the disk has room"),
         }

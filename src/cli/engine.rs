@@ -12,10 +12,11 @@ use crate::config::Layer;
 use crate::domain::Progress;
 use crate::error::{Explain, Result};
 use crate::llm::{ConnectError, Model};
+use crate::mcp;
 use crate::pipeline::Guidance;
 use crate::skills::Skills;
 use crate::subject::Subject;
-use crate::tools::{Shell, Workbench};
+use crate::tools::{Entry, Shell, Workbench};
 
 #[derive(clap::Args, Default, Clone)]
 #[command(next_help_heading = "Model")]
@@ -91,6 +92,18 @@ pub(super) fn workbench(app: &App, subject: &Arc<Subject>, window: u64) -> Resul
         bench.lent.push(Shell { folder, timeout: settings.shell.timeout, env: app.env.clone() }.into_tool());
     }
     Ok(bench)
+}
+
+/// Starts the operator's MCP servers. They run outside the checkout, where a launcher would read the change's files.
+pub(super) async fn mcp_tools(app: &App, subject: &Subject, agent: &Agent) -> Result<Vec<Entry>> {
+    let folder = [app.user_dir(), app.home()].into_iter().find(|folder| folder.is_dir()).unwrap_or_else(|| "/".into());
+    let starts = subject.config.settings.mcp_servers.iter().map(|(name, server)| {
+        app.secrets.add_credentials(&server.env);
+        mcp::borrow_tools(name, server, &app.env, &folder)
+    });
+    // A run that was halted meanwhile needs no tools.
+    let started = agent.halt.unless(futures::future::join_all(starts)).await.unwrap_or_default();
+    Ok(started.into_iter().collect::<Result<Vec<_>>>()?.concat())
 }
 
 fn halt_on_signal_or_after(limit: Duration, app: &App) -> Result<Halt> {

@@ -1,26 +1,36 @@
 //! The command line: one file a command. Only this layer reads the environment or prints.
 
 mod app;
+mod ask;
 mod backtest;
+mod brief;
+mod completions;
 mod console;
 mod doctor;
 mod draft;
 mod engine;
+mod fix;
 mod forge;
 mod index;
 mod init;
+mod job;
 mod learning;
+mod mcp;
 mod memory;
 mod models;
 mod output;
+mod prepare;
+mod publish;
 mod record;
 mod refs;
 mod review;
+mod script;
 mod search;
 mod session;
 mod skills;
 mod snapshot;
 mod target;
+mod walkthrough;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -53,12 +63,21 @@ enum Command {
     Search(search::Args),
     Refs(refs::Args),
     Backtest(backtest::Args),
+    Prepare(prepare::Args),
+    Publish(publish::Args),
+    Ask(ask::Args),
+    Walkthrough(walkthrough::Args),
+    Brief(brief::Args),
+    Fix(fix::Args),
+    Run(script::Args),
+    Mcp(mcp::Args),
     Session(session::Args),
     Memory(memory::Args),
     Models(models::Args),
     Skills(skills::Args),
     Doctor(doctor::Args),
     Init(init::Args),
+    Completions(completions::Args),
 }
 
 /// How a command ended, if it did not fail with an error.
@@ -99,6 +118,15 @@ async fn dispatch(command: Command, app: &App) -> Result<Exit> {
         Command::Search(args) => search::run(args, app).await,
         Command::Refs(args) => refs::run(args, app).await,
         Command::Backtest(args) => backtest::run(args, app).await,
+        Command::Prepare(args) => prepare::run(args, app).await,
+        Command::Publish(args) => publish::run(args, app).await,
+        Command::Ask(args) => ask::run(args, app).await,
+        Command::Walkthrough(args) => walkthrough::run(args, app).await,
+        Command::Brief(args) => brief::run(args, app).await,
+        Command::Fix(args) => fix::run(args, app).await,
+        Command::Run(args) => script::run(args, app).await,
+        Command::Mcp(args) => mcp::run(args, app).await,
+        Command::Completions(args) => completions::run(&args, app),
         Command::Session(args) => session::run(args, app).await,
         Command::Memory(args) => memory::run(args, app).await,
         Command::Models(args) => models::run(args, app).await,

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::{App, Exit};
 use crate::checks;
 use crate::config::Layer;
-use crate::domain::{Gate, Progress, Review, Verdict, text};
+use crate::domain::{Gate, Progress, Review, Verdict, text, word_enum};
 use crate::draft::Drafts;
 use crate::error::{Error, Result};
 use crate::files;
@@ -15,6 +15,11 @@ use crate::render::{self, Format};
 
 /// The runner drops a job summary of over 1 MiB, and a character can take four bytes.
 const MAX_JOB_SUMMARY_CHARACTERS: usize = 250_000;
+
+word_enum! {
+    /// For commands whose result is not a review.
+    DataFormat { Text = "text", Json = "json" }
+}
 
 #[derive(clap::Args, Clone)]
 #[command(next_help_heading = "Output")]

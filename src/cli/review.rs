@@ -110,7 +110,7 @@ impl RunArgs {
         let recording = Recording::begin(app, subject, command, &format!("{:?}", self.shard), model, &self.session);
         let (analysis, reviewer) = match agent {
             Ok(agent) => {
-                let reviewer = reviewer(app, &prepared, agent, guidance, &recording)?;
+                let reviewer = reviewer(app, &prepared, agent, guidance, &recording).await?;
                 (reviewer.analyze().await, Some(reviewer))
             }
             Err(without_model) => (without_model, None),
@@ -140,7 +140,7 @@ impl RunArgs {
     }
 }
 
-fn reviewer(
+async fn reviewer(
     app: &App,
     prepared: &Arc<Prepared>,
     mut agent: Agent,
@@ -152,6 +152,7 @@ fn reviewer(
     learning::recall(recording, subject, &mut guidance)?;
     let mut bench = engine::workbench(app, subject, agent.window)?;
     bench.lent.extend(learning::tools(app, subject, recording));
+    bench.lent.extend(engine::mcp_tools(app, subject, &agent).await?);
     let briefing = Briefing::new(prepared.clone(), agent.prompts.clone(), &bench.skills, guidance, agent.window)?;
     let write_draft = draft_writer(app, &subject.index.repo);
     Ok(Reviewer::new(Arc::new(agent), Arc::new(bench), briefing, move |review| drop(write_draft(review))))

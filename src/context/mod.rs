@@ -3,6 +3,8 @@
 mod excerpt;
 mod house_rules;
 mod neighbours;
+mod outline;
+mod related;
 mod survey;
 mod units;
 
@@ -10,6 +12,8 @@ use serde::Serialize;
 
 pub(crate) use excerpt::{around, file_line, symbol_line, whole_diff};
 pub(crate) use house_rules::{HouseRule, house_rules};
+pub(crate) use outline::{Point, Station, outline};
+pub(crate) use related::{Place, Related};
 pub(crate) use survey::Survey;
 pub(crate) use units::{Plan, Unit};
 

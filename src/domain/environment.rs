@@ -21,9 +21,7 @@ impl Environment {
     /// The values of variables whose names say that they are credentials.
     pub fn secrets(&self) -> Secrets {
         let secrets = Secrets::default();
-        let is_credential =
-            |name: &str| ["_KEY", "_TOKEN", "_SECRET", "_PASSWORD"].iter().any(|ending| name.ends_with(ending));
-        self.0.iter().filter(|(name, _)| is_credential(name)).for_each(|(_, value)| secrets.add(value));
+        secrets.add_credentials(&self.0);
         secrets
     }
 }
@@ -42,6 +40,12 @@ impl Secrets {
             // Longest first, so that a secret that contains another is masked whole.
             known.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
         }
+    }
+
+    pub fn add_credentials(&self, variables: &BTreeMap<String, String>) {
+        let is_credential =
+            |name: &str| ["_KEY", "_TOKEN", "_SECRET", "_PASSWORD"].iter().any(|ending| name.ends_with(ending));
+        variables.iter().filter(|(name, _)| is_credential(name)).for_each(|(_, value)| self.add(value));
     }
 
     pub fn mask(&self, text: &str) -> String {

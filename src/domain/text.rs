@@ -35,8 +35,8 @@ pub(crate) fn replace_lines(source: &str, range: LineRange, replacement: &str) -
     let lines: Vec<&str> = source.split_inclusive('\n').collect();
     let (before, rest) = lines.split_at((range.start.saturating_sub(1) as usize).min(lines.len()));
     let (replaced, after) = rest.split_at((range.len() as usize).min(rest.len()));
-    let ending =
-        if replaced.first().or(lines.first()).is_some_and(|line| line.ends_with("\r\n")) { "\r\n" } else { "\n" };
+    let ended = replaced.first().filter(|line| line.ends_with('\n')).or(lines.first());
+    let ending = if ended.is_some_and(|line| line.ends_with("\r\n")) { "\r\n" } else { "\n" };
     let mut middle = replacement.lines().collect::<Vec<_>>().join(ending);
     if !replacement.is_empty() && replaced.last().is_none_or(|line| line.ends_with('\n')) {
         middle.push_str(ending);

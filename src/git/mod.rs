@@ -1,16 +1,19 @@
 //! Commits, trees and blobs, read from the object store. Nothing here touches the working tree or moves a branch.
 
+mod amend;
 mod attributes;
 mod diff;
 mod fetch;
 mod history;
 mod private;
+mod touching;
 mod tree;
 
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
+pub(crate) use amend::is_safe_name;
 pub(crate) use attributes::Attributes;
 pub(crate) use diff::hunks;
 pub(crate) use tree::Tree;
@@ -27,6 +30,8 @@ pub(crate) struct Repo {
     shared: Arc<gix::ThreadSafeRepository>,
     /// A handle carries pack caches that make the next read fast, so handles are lent out and not remade.
     idle: Arc<Mutex<Vec<gix::Repository>>>,
+    /// The objects of a commit that exists only in memory.
+    unwritten: Option<Arc<gix::odb::memory::Storage>>,
 }
 
 impl Repo {
@@ -34,7 +39,7 @@ impl Repo {
         let remedy = "run rbtr-ci inside a git repository";
         let shared = gix::ThreadSafeRepository::discover(folder)
             .explain(format!("no git repository at {}", folder.display()), remedy)?;
-        Ok(Self { shared: Arc::new(shared), idle: Arc::default() })
+        Ok(Self { shared: Arc::new(shared), idle: Arc::default(), unwritten: None })
     }
 
     /// The top of the working tree. A bare repository has none.
@@ -119,7 +124,7 @@ impl Repo {
 
     fn with<T>(&self, work: impl FnOnce(&gix::Repository) -> T) -> T {
         let lent = self.idle.lock().unwrap_or_else(PoisonError::into_inner).pop();
-        let repo = lent.unwrap_or_else(|| self.shared.to_thread_local());
+        let repo = lent.unwrap_or_else(|| self.open_handle());
         let result = work(&repo);
         self.idle.lock().unwrap_or_else(PoisonError::into_inner).push(repo);
         result

@@ -3,8 +3,10 @@
 mod analysis;
 mod briefing;
 mod claims;
+pub(crate) mod inquiry;
 mod learn;
 mod merge;
+pub(crate) mod outside;
 mod reuse;
 mod reviewer;
 mod verify;

@@ -30,9 +30,9 @@ use serde::de::DeserializeOwned;
 pub(crate) use comments::AddDraftComment;
 pub(crate) use edit_note::edit_note;
 pub(crate) use remember::remember;
-pub(crate) use run_command::Shell;
-pub(crate) use toolbox::{Entry, Toolbox};
-pub(crate) use workbench::Workbench;
+pub(crate) use run_command::{INHERITED, Shell};
+pub(crate) use toolbox::{Entry, Toolbox, parse, spec};
+pub(crate) use workbench::{Workbench, tidy};
 pub(crate) use worksheet::{Ruling, Worksheet};
 
 pub(crate) trait Tool: DeserializeOwned + JsonSchema + 'static {
@@ -59,6 +59,16 @@ pub(crate) enum Effect {
 
 /// The tools for reading code that can work on this target.
 pub(crate) fn reading(bench: &Workbench) -> Vec<Entry> {
+    let Workbench { subject, skills, .. } = bench;
+    reading_with(subject.base.is_some(), subject.pull_request.is_some(), skills.offered().next().is_some())
+}
+
+/// For a client that lists the tools before it has a target.
+pub(crate) fn all_reading() -> Vec<Entry> {
+    reading_with(true, true, true)
+}
+
+fn reading_with(base: bool, pull_request: bool, skills: bool) -> Vec<Entry> {
     let mut tools = vec![
         Entry::of::<read_file::ReadFile>(),
         Entry::of::<list_files::ListFiles>(),
@@ -68,7 +78,7 @@ pub(crate) fn reading(bench: &Workbench) -> Vec<Entry> {
         Entry::of::<list_symbols::ListSymbols>(),
         Entry::of::<find_references::FindReferences>(),
     ];
-    if bench.subject.base.is_some() {
+    if base {
         tools.extend([
             Entry::of::<diff::Diff>(),
             Entry::of::<changed_files::ChangedFiles>(),
@@ -76,8 +86,8 @@ pub(crate) fn reading(bench: &Workbench) -> Vec<Entry> {
             Entry::of::<changed_symbols::ChangedSymbols>(),
         ]);
     }
-    tools.extend(bench.subject.pull_request.is_some().then(Entry::of::<get_pr_discussion::GetPrDiscussion>));
-    tools.extend(bench.skills.offered().next().is_some().then(Entry::of::<read_skill::ReadSkill>));
+    tools.extend(pull_request.then(Entry::of::<get_pr_discussion::GetPrDiscussion>));
+    tools.extend(skills.then(Entry::of::<read_skill::ReadSkill>));
     tools
 }
 

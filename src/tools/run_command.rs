@@ -12,7 +12,7 @@ use super::{Effect, Entry, Reply};
 use crate::domain::{Environment, text};
 
 /// The only variables that a command inherits, so that no credential can be among them.
-const INHERITED: [&str; 6] = ["PATH", "HOME", "LANG", "LC_ALL", "TMPDIR", "CI"];
+pub(crate) const INHERITED: [&str; 6] = ["PATH", "HOME", "LANG", "LC_ALL", "TMPDIR", "CI"];
 
 /// Run a shell command in the checkout, which may not be at the commit under review.
 #[derive(Deserialize, JsonSchema)]

@@ -99,7 +99,7 @@ impl Toolbox {
     }
 }
 
-fn parse<Arguments: DeserializeOwned>(arguments: &Value) -> Result<Arguments, String> {
+pub(crate) fn parse<Arguments: DeserializeOwned>(arguments: &Value) -> Result<Arguments, String> {
     match arguments {
         Value::Object(_) => serde_path_to_error::deserialize(arguments).map_err(|error| error.to_string()),
         Value::Null => parse(&json!({})),
@@ -108,7 +108,7 @@ fn parse<Arguments: DeserializeOwned>(arguments: &Value) -> Result<Arguments, St
 }
 
 /// In the plain subset of JSON schema that every provider takes: an optional argument is just not required.
-fn spec<Arguments: schemars::JsonSchema>(name: &str) -> ToolSpec {
+pub(crate) fn spec<Arguments: schemars::JsonSchema>(name: &str) -> ToolSpec {
     let settings = SchemaSettings::draft2020_12().with(|settings| settings.inline_subschemas = true);
     let schema = settings.into_generator().into_root_schema_for::<Arguments>().to_value();
     let plain = |property: &Value| {

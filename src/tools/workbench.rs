@@ -13,10 +13,11 @@ use crate::subject::Subject;
 const MAX_LINE_CHARACTERS: usize = 2000;
 const DEFAULT_PAGE_LINES: usize = 400;
 
+#[derive(Clone)]
 pub(crate) struct Workbench {
     pub subject: Arc<Subject>,
-    pub searcher: Searcher,
-    pub skills: Skills,
+    pub searcher: Arc<Searcher>,
+    pub skills: Arc<Skills>,
     /// Tools that the operator turned on.
     pub lent: Vec<Entry>,
     /// The most that one call returns.
@@ -26,6 +27,7 @@ pub(crate) struct Workbench {
 impl Workbench {
     /// `window` is the model's context size in tokens. One reply fills at most about a tenth of it.
     pub fn new(subject: Arc<Subject>, searcher: Searcher, skills: Skills, window: u64) -> Self {
+        let (searcher, skills) = (Arc::new(searcher), Arc::new(skills));
         Self { subject, searcher, skills, lent: Vec::new(), page_bytes: (window / 3).clamp(2_500, 24_000) as usize }
     }
 
@@ -92,7 +94,7 @@ impl Workbench {
     }
 }
 
-pub(super) fn tidy(path: &str) -> &str {
+pub(crate) fn tidy(path: &str) -> &str {
     path.trim_start_matches("./")
 }
 

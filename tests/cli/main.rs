@@ -4,6 +4,7 @@
 mod checks;
 mod engine;
 mod github;
+mod jobs;
 mod layers;
 mod manual;
 mod providers;

@@ -1,0 +1,183 @@
+//! `rbtr-ci fix`, and the writing of edits that `run` shares with it.
+
+use std::io::IsTerminal;
+use std::sync::Arc;
+
+use itertools::Itertools;
+use serde_json::{Value, json};
+
+use super::draft::{Which, reopen};
+use super::job::JobArgs;
+use super::output::DataFormat;
+use super::{App, Exit};
+use crate::domain::{Finding, Progress, Review, text};
+use crate::draft;
+use crate::error::{Error, Result};
+use crate::fix::{self, Editor, Edits, Fixer, Journal, Outcome, Trial};
+
+/// Turn a draft's findings into a patch, or apply it
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  rbtr-ci fix > fix.patch\n  rbtr-ci fix --only 3f2a9c --apply\n  rbtr-ci fix --revert"
+)]
+pub(super) struct Args {
+    #[command(flatten)]
+    which: Which,
+    /// Fix only the finding whose id starts like this; repeatable
+    #[arg(long, value_name = "ID", value_delimiter = ',')]
+    only: Vec<String>,
+    /// Write the fixes to the working tree, all or none
+    #[arg(long)]
+    apply: bool,
+    /// Undo the latest --apply, of `fix` or `run`
+    #[arg(long, conflicts_with_all = ["apply", "only", "name", "pr", "format"])]
+    revert: bool,
+    /// `text`, which is the patch, or `json`
+    #[arg(long, default_value = "text")]
+    format: DataFormat,
+    #[command(flatten)]
+    job: JobArgs,
+}
+
+pub(super) async fn run(args: Args, app: &App) -> Result<Exit> {
+    if args.revert {
+        let restored = Journal::open(&app.repo()?)?.revert()?;
+        app.console.note(&format!("Restored {}.", listed(restored.iter().map(String::as_str))));
+        return Ok(Exit::Passed);
+    }
+    let journal = args.apply.then(|| recovered_journal(app)).transpose()?;
+    let (subject, review) = reopen(app, draft::read(&args.which.find(app)?)?, args.job.flags())?;
+    let (subject, findings) = (Arc::new(subject), pick(review, &args.only)?);
+    let trial = Arc::new(Trial::new(subject.clone(), app.operator()?.with(args.job.flags())));
+    let request = findings.iter().map(|finding| &finding.fingerprint).join(" ");
+    let mut fixer = Fixer::from_suggestions(&trial, findings)?;
+    if fixer.has_open_findings()
+        && let Some(job) = args.job.start(app, &subject, "fix", &request).await?
+    {
+        fixer.finish_with(&Editor::new(job.agent.clone(), trial, job.bench.clone(), &job.rules)?).await;
+        job.finish(args.exit(&fixer), json!({"fixes": fixes(&fixer)}));
+    }
+    for (finding, outcome) in &fixer.findings {
+        let reason = reason(outcome).map(|reason| format!(" ({reason})")).unwrap_or_default();
+        let (id, place) = (&finding.fingerprint, format!("{}:{}", finding.path, finding.lines.start));
+        app.console.note(&format!(
+            "{:7} {id} {}",
+            status(outcome),
+            text::one_line(&format!("{place}: {}{reason}", finding.title))
+        ));
+    }
+    let exit = args.exit(&fixer);
+    let patch = deliver(app, &fixer.edits, journal.as_ref())?;
+    match args.format {
+        DataFormat::Text => print_patch(app, &patch)?,
+        DataFormat::Json => {
+            let mut report = edits_json(&fixer.edits, &patch, args.apply);
+            report["fixes"] = fixes(&fixer);
+            app.console.print_json(&report)?;
+        }
+    }
+    Ok(exit)
+}
+
+impl Args {
+    /// A finding that needs a model is no failure, unless it was asked for.
+    fn exit(&self, fixer: &Fixer) -> Exit {
+        let fell_short =
+            |outcome: &Outcome| outcome.failure().is_some() || (!outcome.is_fixed() && !self.only.is_empty());
+        if fixer.findings.iter().any(|(_, outcome)| fell_short(outcome)) { Exit::Incomplete } else { Exit::Passed }
+    }
+}
+
+/// Opened before any model is paid, so that a checkout that cannot be written to is known at once.
+pub(super) fn recovered_journal(app: &App) -> Result<Journal> {
+    let journal = Journal::open(&app.repo()?)?;
+    if journal.recover()? {
+        app.console.warn("an earlier run was killed while it wrote files; what it wrote has been undone");
+    }
+    Ok(journal)
+}
+
+/// Writes the edits if there is a journal to do it. Otherwise returns them as a patch.
+pub(super) fn deliver(app: &App, edits: &Edits, journal: Option<&Journal>) -> Result<Vec<u8>> {
+    if edits.is_empty() {
+        app.console.note("No file needs to change.");
+        return Ok(Vec::new());
+    }
+    if let Some(journal) = journal {
+        journal.apply(edits)?;
+        app.console.note(&format!("Changed {}. `rbtr-ci fix --revert` undoes that.", listed(edits.paths())));
+        return Ok(Vec::new());
+    }
+    let patch = fix::patch(edits);
+    let shown = text::decode(&patch);
+    if app.secrets.mask(&shown) != shown {
+        let cause = "the patch would show the value of a secret in the environment, and masked it would not apply";
+        return Err(Error::new(cause, "use --apply, or unset that variable"));
+    }
+    Ok(patch)
+}
+
+/// Byte for byte, except to a terminal, where nobody applies it and code could act.
+pub(super) fn print_patch(app: &App, patch: &[u8]) -> Result<()> {
+    if std::io::stdout().is_terminal() {
+        app.console.print(&text::decode(patch))
+    } else {
+        app.console.print_bytes(patch)
+    }
+}
+
+/// Version 1 of `--format json`. JSON cannot hold a patch that is not UTF-8.
+pub(super) fn edits_json(edits: &Edits, patch: &[u8], apply: bool) -> Value {
+    let (applied, patch) = (apply && !edits.is_empty(), std::str::from_utf8(patch).ok().filter(|_| !apply));
+    json!({"version": 1, "files": edits.paths().collect_vec(), "applied": applied, "patch": patch})
+}
+
+fn pick(review: Review, only: &[String]) -> Result<Vec<Finding>> {
+    if only.is_empty() {
+        return Ok(review.findings.into_iter().filter(|finding| finding.waived.is_none()).collect());
+    }
+    let find = |id: &String| {
+        let start = id.trim().to_lowercase();
+        let named = review.findings.iter().filter(|it| !start.is_empty() && it.fingerprint.starts_with(&start));
+        named.exactly_one().cloned().map_err(|named| {
+            let cause = format!("the id `{id}` names {} of the draft", text::count(named.count(), "finding"));
+            Error::new(cause, "give more of one id; `rbtr-ci draft show` lists them")
+        })
+    };
+    let picked = only.iter().map(find).collect::<Result<Vec<_>>>()?;
+    Ok(picked.into_iter().unique_by(|finding| finding.fingerprint.clone()).collect())
+}
+
+fn fixes(fixer: &Fixer) -> Value {
+    let row = |(finding, outcome): &(Finding, Outcome)| {
+        let by = match outcome {
+            Outcome::BySuggestion => Some("suggestion"),
+            Outcome::ByModel => Some("model"),
+            Outcome::Untried | Outcome::Failed(_) => None,
+        };
+        json!({
+            "fingerprint": finding.fingerprint, "path": finding.path, "line": finding.lines.start, "title": finding.title,
+            "status": status(outcome), "by": by, "reason": reason(outcome),
+        })
+    };
+    fixer.findings.iter().map(row).collect()
+}
+
+fn status(outcome: &Outcome) -> &'static str {
+    match outcome {
+        Outcome::BySuggestion | Outcome::ByModel => "fixed",
+        Outcome::Untried => "skipped",
+        Outcome::Failed(_) => "failed",
+    }
+}
+
+fn reason(outcome: &Outcome) -> Option<&str> {
+    outcome.failure().or((*outcome == Outcome::Untried).then_some("it has no suggestion; --model can write a fix"))
+}
+
+fn listed<'a>(paths: impl Iterator<Item = &'a str>) -> String {
+    match paths.collect_vec()[..] {
+        [only] => only.to_owned(),
+        ref several => text::count(several.len(), "file"),
+    }
+}

@@ -1,0 +1,225 @@
+//! `rbtr-ci mcp`.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use itertools::Itertools;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::Value;
+use tokio::runtime::Handle;
+
+use super::forge::{self, PostArgs};
+use super::output::draft_writer;
+use super::target::{self, TargetArgs};
+use super::{App, Exit, engine, prepare};
+use crate::config::Layer;
+use crate::domain::{FileStatus, PullRequestId, Review, ToolCall, ToolResult};
+use crate::error::{Error, Explain, Result};
+use crate::mcp::{self, Host, Offer};
+use crate::pipeline::outside::{self, Answer, Handout};
+use crate::pipeline::{self, Briefing, Guidance};
+use crate::publish::Outcome;
+use crate::render::{self, Format};
+use crate::subject::Subject;
+use crate::tools::{self, Toolbox, Workbench};
+
+const PREPARE: &str = "prepare_review";
+const PUBLISH: &str = "publish_review";
+
+/// Serve the reading tools and the review to an editor or agent, over MCP on stdio
+#[derive(clap::Args)]
+#[command(after_help = "Example: claude mcp add rbtr -- rbtr-ci mcp")]
+pub(super) struct Args {
+    /// Work as if started in this folder
+    #[arg(long, short = 'C', value_name = "FOLDER")]
+    directory: Option<PathBuf>,
+    /// Where pull requests are [default: GITHUB_REPOSITORY, else the origin]
+    #[arg(long, value_name = "OWNER/NAME")]
+    repo: Option<String>,
+    #[command(flatten)]
+    post: PostArgs,
+}
+
+/// Start a review: runs the automatic checks, and returns the instructions and the first unit of the change with the
+/// code around it. From then on the other tools read this change. With no arguments: the default branch to HEAD.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct PrepareReview {
+    /// The branch that the change merges into.
+    base: Option<String>,
+    /// The change. Default: HEAD.
+    head: Option<String>,
+    /// A pull request on GitHub, in place of `base` and `head`.
+    pr: Option<u64>,
+    /// Another unit of the review that is under way, counted from 1.
+    unit: Option<usize>,
+}
+
+pub(super) async fn run(args: Args, app: &App) -> Result<Exit> {
+    if let Some(folder) = &args.directory {
+        std::env::set_current_dir(folder).map_err(|source| Error::reading(folder, source))?;
+    }
+    app.repo().map_err(|error| Error::new(error.cause, "start it inside a git repository, or name one with -C"))?;
+    mcp::serve(Desk { app: app.clone(), args, state: Mutex::default() }).await?;
+    Ok(Exit::Passed)
+}
+
+struct Desk {
+    app: App,
+    args: Args,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    /// Reads the open review, or else HEAD.
+    toolbox: Option<Toolbox>,
+    review: Option<OpenReview>,
+}
+
+struct OpenReview {
+    /// The base, head and pull request, as they were asked for.
+    asked: (Option<String>, Option<String>, Option<u64>),
+    briefing: Briefing,
+    handout: Handout,
+    fetched: BTreeSet<usize>,
+    is_published: bool,
+}
+
+impl Host for Desk {
+    fn offers(&self) -> Vec<Offer> {
+        let reading = tools::all_reading().into_iter().map(|entry| entry.spec);
+        let specs = reading.chain([tools::spec::<PrepareReview>(PREPARE), tools::spec::<Answer>(PUBLISH)]);
+        specs.map(|spec| Offer { read_only: spec.name != PUBLISH, spec }).collect()
+    }
+
+    fn call(&self, call: &ToolCall) -> ToolResult {
+        let said = |text| ToolResult { text, is_error: false };
+        let result = match call.name.as_str() {
+            PREPARE => self.prepare(&call.arguments).map(said),
+            PUBLISH => self.publish(&call.arguments).map(said),
+            _ => self.read(call),
+        };
+        let failed = |error: Error| ToolResult { text: format!("error: {}", error.in_one_line()), is_error: true };
+        let result = result.unwrap_or_else(failed);
+        ToolResult { text: self.app.secrets.mask(&result.text), ..result }
+    }
+}
+
+impl Desk {
+    fn read(&self, call: &ToolCall) -> Result<ToolResult> {
+        let toolbox = self.toolbox()?;
+        if toolbox.effect(&call.name).is_none() {
+            let cause = format!("`{}` needs a change, a pull request or skills, and here is none", call.name);
+            return Err(Error::new(cause, "call prepare_review to open a change"));
+        }
+        Ok(toolbox.call(call))
+    }
+
+    /// An editor keeps the server for hours, so outside a review the tools follow HEAD.
+    fn toolbox(&self) -> Result<Toolbox> {
+        let mut state = self.state();
+        let is_reviewing = state.review.as_ref().is_some_and(|review| !review.is_published);
+        let head = (!is_reviewing).then(|| self.app.repo()?.resolve("HEAD")).transpose()?;
+        let is_current = |toolbox: &Toolbox| head.is_none_or(|head| head == toolbox.bench.subject.target.head);
+        if let Some(toolbox) = state.toolbox.clone().filter(is_current) {
+            return Ok(toolbox);
+        }
+        let subject = Arc::new(target::snapshot(&self.app, Layer::default(), "HEAD", &[])?);
+        let bench = engine::workbench(&self.app, &subject, outside::window(&subject))?;
+        Ok(state.toolbox.insert(reader(bench)).clone())
+    }
+
+    fn prepare(&self, arguments: &Value) -> Result<String> {
+        let PrepareReview { base, head, pr, unit } = parse(PREPARE, arguments)?;
+        // Some models fill every argument.
+        let [base, head] = [base, head].map(|name| name.filter(|name| !name.trim().is_empty()));
+        let asked = (base, head, pr.filter(|number| *number > 0));
+        let unit = unit.unwrap_or(1).max(1);
+        let mut state = self.state();
+        let goes_on = |open: &mut OpenReview| unit > 1 && (asked == open.asked || asked == (None, None, None));
+        if let Some(open) = state.review.as_mut().and_then(|open| goes_on(open).then_some(open)) {
+            return open.fetch(unit);
+        }
+        let (base, head, pr) = asked.clone();
+        if pr.is_some() && (base.is_some() || head.is_some()) {
+            return Err(Error::new("`pr` names its own base and head", "give `pr`, or `base` and `head`"));
+        }
+        let target = TargetArgs { base, head, pr, repo: self.args.repo.clone() };
+        let subject = Handle::current().block_on(target.load(&self.app, Layer::default()))?;
+        let (briefing, bench) = prepare::brief(&self.app, subject, Guidance::default())?;
+        let (handout, form) = (Handout::of(&briefing)?, outside::answer_form(&briefing, true)?);
+        let mut open = OpenReview { asked, briefing, handout, fetched: BTreeSet::new(), is_published: false };
+        let task = if open.handout.units.is_empty() { "No file needs a review.".into() } else { open.fetch(unit)? };
+        let opening = [&open.handout.system, &form, &open.handout.overview, &task].map(|part| part.trim()).join("\n\n");
+        *state = State { toolbox: Some(reader(bench)), review: Some(open) };
+        Ok(opening)
+    }
+
+    fn publish(&self, arguments: &Value) -> Result<String> {
+        let answer =
+            parse::<Answer>(PUBLISH, arguments)?.unless_blank().explain("nothing was published", "give both")?;
+        let mut state = self.state();
+        let open = state.review.as_mut().ok_or_else(|| Error::new("no review is open", "call prepare_review first"))?;
+        let prepared = &open.briefing.prepared;
+        let mut analysis = outside::analysis(prepared, vec![answer]);
+        for number in open.unfetched() {
+            let (unit, reason) = (&open.handout.units[number - 1], format!("unit {number} was never fetched"));
+            unit.files.iter().for_each(|path| analysis.cover(path, FileStatus::Missed, Some(&reason)));
+            analysis.gaps.extend(unit.files.is_empty().then_some(reason));
+        }
+        let (subject, review) = (&prepared.subject, pipeline::finish(prepared, analysis));
+        let draft = draft_writer(&self.app, &subject.index.repo)(&review);
+        let posting = match (self.args.post.post, &subject.target.pull_request) {
+            (false, _) => "Not posted: the server was started without --post.".to_owned(),
+            (true, None) => "Not posted: this change is not a pull request.".to_owned(),
+            (true, Some(id)) => Handle::current().block_on(self.post(id, subject, &review))?,
+        };
+        open.is_published = true;
+        let report = render::render(Format::Text, &review, crate::checks::describe);
+        Ok(format!("{report}{}{posting}", draft.map(|path| format!("Draft: {}\n", path.display())).unwrap_or_default()))
+    }
+
+    async fn post(&self, id: &PullRequestId, subject: &Subject, review: &Review) -> Result<String> {
+        let (app, args) = (&self.app, &self.args.post);
+        let (api, key) =
+            (forge::writable(app, &subject.index.repo, id)?, forge::comment_key(app, args.comment_key.as_deref()));
+        Ok(match forge::send(app, &api, subject, review, &key, args.event.unwrap_or_default()).await? {
+            Outcome::Posted { .. } => format!("Posted to pull request {}.", id.number),
+            Outcome::HeadMoved(now) => format!("Not posted: the head has moved to {}; review it again.", now.short()),
+            Outcome::ReadOnly(failure) => format!("Not posted: the token is read-only ({failure})."),
+        })
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl OpenReview {
+    fn fetch(&mut self, unit: usize) -> Result<String> {
+        let missing =
+            || Error::new(format!("there is no unit {unit}"), format!("the last is {}", self.handout.units.len()));
+        let task = self.handout.unit(unit).ok_or_else(missing)?;
+        self.fetched.insert(unit);
+        Ok(match self.unfetched().first() {
+            Some(next) => format!("{task}\nWhen you have reviewed this unit, call {PREPARE} with unit={next}."),
+            None => format!("{task}\nThis is the last unit. When you have reviewed it, call {PUBLISH}."),
+        })
+    }
+
+    fn unfetched(&self) -> Vec<usize> {
+        (1..=self.handout.units.len()).filter(|number| !self.fetched.contains(number)).collect_vec()
+    }
+}
+
+fn reader(bench: Workbench) -> Toolbox {
+    let bench = Arc::new(bench);
+    Toolbox::new(&bench, tools::reading(&bench))
+}
+
+fn parse<Arguments: serde::de::DeserializeOwned>(tool: &str, arguments: &Value) -> Result<Arguments> {
+    tools::parse(arguments).explain(format!("invalid arguments for {tool}"), "correct them and call it again")
+}

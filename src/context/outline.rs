@@ -1,0 +1,170 @@
+//! A change or a whole commit in the order to read it: what is depended on comes before what depends on it.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+
+use itertools::Itertools;
+use rayon::prelude::*;
+
+use super::Survey;
+use super::excerpt::file_line;
+use super::survey::Touched;
+use crate::domain::{FileChange, Symbol, SymbolKind, text, word_enum};
+use crate::lang;
+use crate::subject::Subject;
+
+/// Folders are merged into their parents until there are no more subsystems than this.
+const MAX_SUBSYSTEMS: usize = 30;
+const KEY_FILES: usize = 6;
+const KEY_SYMBOLS: usize = 5;
+
+word_enum! {
+    /// In the order of reading.
+    Role { Code = "code", Tests = "tests", Docs = "docs", Other = "other", Skipped = "skipped" }
+}
+
+/// One changed file, or one folder of a snapshot.
+pub(crate) struct Station {
+    pub path: String,
+    pub role: Role,
+    /// The path, with what happened to the file or how large the folder is.
+    pub heading: String,
+    pub builds_on: Vec<String>,
+    pub points: Vec<Point>,
+}
+
+/// A changed definition, or a central file.
+pub(crate) struct Point {
+    pub path: String,
+    /// `None` for a whole file, and for code that is gone.
+    pub line: Option<u32>,
+    pub text: String,
+}
+
+pub(crate) fn outline(subject: &Subject) -> Vec<Station> {
+    in_reading_order(if subject.base.is_some() { changed_files(subject) } else { subsystems(subject) })
+}
+
+fn changed_files(subject: &Subject) -> Vec<Station> {
+    let survey = Survey::of(subject);
+    let touched = survey.symbols.iter().into_group_map_by(|touched| touched.path.as_str());
+    let uses = survey.symbols.iter().flat_map(|it| it.sure_users().map(|user| (user.path.as_str(), it.path.clone())));
+    let uses = uses.into_group_map();
+    let station = |change: &FileChange| {
+        let path = change.path.as_str();
+        let needed = subject.head.imports(path).into_iter().chain(uses.get(path).cloned().unwrap_or_default());
+        let points = touched.get(path).into_iter().flatten().filter_map(|touched| changed_point(touched));
+        Station {
+            path: path.to_owned(),
+            role: if subject.skipped.contains_key(path) { Role::Skipped } else { role(path) },
+            heading: file_line(subject, change),
+            builds_on: needed.filter(|it| it != path && subject.change(it).is_some()).sorted().dedup().collect(),
+            points: points.sorted_by_key(|point| point.line).collect(),
+        }
+    };
+    subject.changes.par_iter().map(station).collect()
+}
+
+fn changed_point(touched: &Touched) -> Option<Point> {
+    let symbol = touched.symbol()?;
+    let users = touched.sure_users().map(|user| &user.path).filter(|path| **path != touched.path).unique().count();
+    let reach = if users > 0 { format!(", used in {}", text::count(users, "other file")) } else { String::new() };
+    Some(Point {
+        path: touched.path.clone(),
+        line: touched.change.new.as_ref().map(|new| new.lines.start),
+        text: format!("{} {} `{}`{reach}", touched.change.kind, symbol.kind, symbol.name),
+    })
+}
+
+fn subsystems(subject: &Subject) -> Vec<Station> {
+    let paths = subject.reviewable().map(|file| file.path.as_str()).filter(|path| lang::is_source(path)).collect_vec();
+    let home = homes(&paths);
+    let imports: BTreeMap<&str, Vec<String>> =
+        paths.par_iter().map(|path| (*path, subject.head.imports(path))).collect();
+    let importers = subject.head.importers();
+    let importers_of = |path: &str| importers.get(path).copied().unwrap_or(0);
+    let station = |(folder, files): (&str, Vec<&str>)| {
+        let imported = files.iter().flat_map(|path| &imports[path]).filter_map(|path| home.get(path.as_str()).copied());
+        let central = files.iter().sorted_by_key(|path| (lang::is_test(path), Reverse(importers_of(path))));
+        Station {
+            path: folder.to_owned(),
+            role: if files.iter().all(|path| lang::is_test(path)) { Role::Tests } else { Role::Code },
+            heading: format!("{} ({})", text::one_line(folder), text::count(files.len(), "source file")),
+            builds_on: imported.filter(|other| *other != folder).sorted().dedup().map(str::to_owned).collect(),
+            points: central.take(KEY_FILES).map(|path| key_file(subject, path, importers_of(path))).collect(),
+        }
+    };
+    paths.iter().copied().into_group_map_by(|path| home[path]).into_iter().map(station).collect()
+}
+
+/// The subsystem of each file. The largest is split into its subfolders for as long as there is room.
+fn homes<'a>(paths: &[&'a str]) -> BTreeMap<&'a str, &'a str> {
+    let one_deeper = |path: &'a str, folder: &'a str| {
+        path[folder.len()..].find('/').map_or(folder, |at| &path[..=folder.len() + at])
+    };
+    let mut open: Vec<(&str, Vec<&str>)> = vec![("", paths.to_vec())];
+    let mut closed: Vec<(&str, Vec<&str>)> = Vec::new();
+    while let Some(largest) = open.iter().position_max_by_key(|(folder, files)| (files.len(), *folder)) {
+        let (folder, files) = open.swap_remove(largest);
+        let parts = files.iter().copied().into_group_map_by(|path| one_deeper(path, folder));
+        // Tests are one stop, however they are filed.
+        let stays_whole =
+            open.len() + closed.len() + parts.len() > MAX_SUBSYSTEMS || files.iter().all(|it| lang::is_test(it));
+        if stays_whole && !folder.is_empty() {
+            closed.push((folder, files));
+            continue;
+        }
+        for part in parts {
+            if part.0 == folder { closed.push(part) } else { open.push(part) }
+        }
+    }
+    let named = closed.into_iter().map(|(folder, files)| (if folder.is_empty() { "./" } else { folder }, files));
+    named.flat_map(|(folder, files)| files.into_iter().map(move |path| (path, folder))).collect()
+}
+
+fn key_file(subject: &Subject, path: &str, importers: usize) -> Point {
+    let is_main = |symbol: &Symbol| {
+        !matches!(symbol.kind, SymbolKind::Variable | SymbolKind::Module) && !symbol.name.contains('.')
+    };
+    let largest = subject.head.symbols(path).into_iter().filter(is_main).sorted_by_key(|it| Reverse(it.lines.len()));
+    let names = largest.map(|symbol| format!("`{}`", symbol.name)).unique().take(KEY_SYMBOLS).join(", ");
+    let facts = [
+        (importers > 0).then(|| format!("imported by {}", text::count(importers, "file"))),
+        (!names.is_empty()).then(|| format!("defines {names}")),
+    ];
+    Point { path: path.to_owned(), line: None, text: facts.into_iter().flatten().join("; ") }
+}
+
+fn role(path: &str) -> Role {
+    match (lang::is_test(path), lang::is_source(path), lang::is_doc(path)) {
+        (true, ..) => Role::Tests,
+        (_, true, _) => Role::Code,
+        (.., true) => Role::Docs,
+        _ => Role::Other,
+    }
+}
+
+/// Within a role, next comes what waits for the fewest others, which also breaks a cycle at its weakest point.
+fn in_reading_order(stations: Vec<Station>) -> Vec<Station> {
+    let mut unread: BTreeMap<String, Station> = stations.into_iter().map(|it| (it.path.clone(), it)).collect();
+    let edges = unread.values().flat_map(|it| it.builds_on.iter().map(|needed| (needed.clone(), it.path.clone())));
+    let dependents = edges.into_group_map();
+    let mut waiting: BTreeMap<String, usize> =
+        unread.values().map(|it| (it.path.clone(), it.builds_on.len())).collect();
+    let rank = |station: &Station, waits: usize| {
+        (station.role, waits, Reverse(dependents.get(&station.path).map_or(0, Vec::len)), station.path.clone())
+    };
+    let mut queue: BTreeSet<_> = unread.values().map(|station| rank(station, station.builds_on.len())).collect();
+    let mut ordered = Vec::new();
+    while let Some((.., path)) = queue.pop_first() {
+        ordered.extend(unread.remove(&path));
+        for dependent in dependents.get(&path).into_iter().flatten() {
+            if let (Some(station), Some(waits)) = (unread.get(dependent), waiting.get_mut(dependent)) {
+                queue.remove(&rank(station, *waits));
+                *waits -= 1;
+                queue.insert(rank(station, *waits));
+            }
+        }
+    }
+    ordered
+}
