@@ -4,6 +4,7 @@ use clap::CommandFactory;
 use clap_complete::Shell;
 
 use super::{App, Cli, Exit};
+use crate::domain::text;
 use crate::error::Result;
 
 /// Print a script that completes commands and options in a shell
@@ -18,6 +19,7 @@ pub(super) struct Args {
 pub(super) fn run(args: &Args, app: &App) -> Result<Exit> {
     let mut script = Vec::new();
     clap_complete::generate(args.shell, &mut Cli::command(), "rbtr-ci", &mut script);
-    app.console.print_bytes(&script)?;
+    // For bash, clap_complete spells the hyphen of our name in two ways, and then no option of a command completes.
+    app.console.print_exact(&text::decode(&script).replace("rbtr__subcmd__ci", "rbtr__ci"))?;
     Ok(Exit::Passed)
 }

@@ -10,7 +10,7 @@ use super::draft::{Which, reopen};
 use super::job::JobArgs;
 use super::output::DataFormat;
 use super::{App, Exit};
-use crate::domain::{Finding, Progress, Review, text};
+use crate::domain::{Dropped, Finding, Progress, Review, text};
 use crate::draft;
 use crate::error::{Error, Result};
 use crate::fix::{self, Editor, Edits, Fixer, Journal, Outcome, Trial};
@@ -45,8 +45,13 @@ pub(super) async fn run(args: Args, app: &App) -> Result<Exit> {
         app.console.note(&format!("Restored {}.", listed(restored.iter().map(String::as_str))));
         return Ok(Exit::Passed);
     }
-    let journal = args.apply.then(|| recovered_journal(app)).transpose()?;
-    let (subject, review) = reopen(app, draft::read(&args.which.find(app)?)?, args.job.flags())?;
+    let mut journal = args.apply.then(|| recovered_journal(app)).transpose()?;
+    let draft = draft::read(&args.which.find(app)?)?;
+    let dropped_before = draft.dropped.clone();
+    let (subject, review) = reopen(app, draft, args.job.flags())?;
+    for Dropped { path, title, reason } in review.dropped.iter().filter(|it| !dropped_before.contains(it)) {
+        app.console.warn(&format!("a comment of the draft is left out, as {reason}: {path}: {title}"));
+    }
     let (subject, findings) = (Arc::new(subject), pick(review, &args.only)?);
     let trial = Arc::new(Trial::new(subject.clone(), app.operator()?.with(args.job.flags())));
     let request = findings.iter().map(|finding| &finding.fingerprint).join(" ");
@@ -56,6 +61,10 @@ pub(super) async fn run(args: Args, app: &App) -> Result<Exit> {
     {
         fixer.finish_with(&Editor::new(job.agent.clone(), trial, job.bench.clone(), &job.rules)?).await;
         job.finish(args.exit(&fixer), json!({"fixes": fixes(&fixer)}));
+        // Whoever interrupts a run expects to find their files as they were.
+        if job.agent.halt.unless(async {}).await.is_err() && journal.take().is_some() {
+            app.console.warn("the run was cut short, so its fixes are printed and not applied; --resume goes on");
+        }
     }
     for (finding, outcome) in &fixer.findings {
         let reason = reason(outcome).map(|reason| format!(" ({reason})")).unwrap_or_default();
@@ -71,7 +80,7 @@ pub(super) async fn run(args: Args, app: &App) -> Result<Exit> {
     match args.format {
         DataFormat::Text => print_patch(app, &patch)?,
         DataFormat::Json => {
-            let mut report = edits_json(&fixer.edits, &patch, args.apply);
+            let mut report = edits_json(&fixer.edits, &patch, journal.is_some());
             report["fixes"] = fixes(&fixer);
             app.console.print_json(&report)?;
         }
@@ -139,13 +148,13 @@ fn pick(review: Review, only: &[String]) -> Result<Vec<Finding>> {
     let find = |id: &String| {
         let start = id.trim().to_lowercase();
         let named = review.findings.iter().filter(|it| !start.is_empty() && it.fingerprint.starts_with(&start));
-        named.exactly_one().cloned().map_err(|named| {
+        named.exactly_one().map_err(|named| {
             let cause = format!("the id `{id}` names {} of the draft", text::count(named.count(), "finding"));
             Error::new(cause, "give more of one id; `rbtr-ci draft show` lists them")
         })
     };
     let picked = only.iter().map(find).collect::<Result<Vec<_>>>()?;
-    Ok(picked.into_iter().unique_by(|finding| finding.fingerprint.clone()).collect())
+    Ok(review.findings.iter().filter(|finding| picked.contains(finding)).cloned().collect())
 }
 
 fn fixes(fixer: &Fixer) -> Value {

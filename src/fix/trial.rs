@@ -9,7 +9,6 @@ use super::Edits;
 use crate::config::OperatorLayers;
 use crate::domain::{Finding, Oid, Severity, Source, Target, text};
 use crate::error::Result;
-use crate::index::Index;
 use crate::pipeline::{self, Analysis};
 use crate::subject::Subject;
 
@@ -74,7 +73,8 @@ impl Trial {
         let Subject { target, index, .. } = &*self.subject;
         let files = edits.files.iter().map(|(path, it)| (path.as_str(), it.after.as_deref().zip(Some(it.executable))));
         let (repo, head) = index.repo.amend(target.head, files)?;
-        let index = Index::open(repo, index.cache_dir.clone(), index.progress.clone());
+        let mut index = index.clone();
+        index.repo = repo;
         let target = Target { base: Some(target.rules_commit()), merge_base: Some(start), head, ..target.clone() };
         Subject::load(&index, &self.operator, target, &[])
     }

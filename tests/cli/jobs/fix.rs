@@ -172,3 +172,21 @@ fn no_path_outside_the_plain_files_of_the_repository_can_be_edited() {
     assert!(results.len() == paths.len() && results.iter().all(|result| result.starts_with("error:")), "{results:#?}");
     assert_eq!(repo.git(&["status", "--short"]), "");
 }
+
+#[test]
+fn a_run_that_is_cut_short_prints_its_fixes_and_writes_nothing() {
+    let repo = TestRepo::new(SHOP);
+    publish(&repo, &[comment("cart.py", DIVISION, Some(GUARDED)), comment("bill.py", "str(average", None)]);
+    let fixed = with_model(&repo, "fix --apply --timeout 1s", &replying([Answer::hang()])).run();
+    fixed.exits(3).prints(GUARDED).logs("printed and not applied");
+    assert_eq!(repo.git(&["status", "--short"]), "");
+}
+
+#[test]
+fn a_draft_comment_whose_quote_was_mistyped_is_named() {
+    let repo = TestRepo::new(SHOP);
+    publish(&repo, &[comment("cart.py", DIVISION, Some(GUARDED))]);
+    let draft = ".rbtr/drafts/base..head.yaml";
+    repo.write(draft, repo.read(draft).replace(DIVISION, "return nothing"));
+    repo.run("fix").exits(0).logs("left out, as the quote was not found in the file: cart.py");
+}
