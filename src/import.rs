@@ -3,12 +3,17 @@
 use std::path::Path;
 
 use percent_encoding::percent_decode_str;
+use serde::Deserialize;
 use serde_json::Value;
 
-use crate::domain::{Category, Dropped, Evidence, Finding, LineRange, Severity, Side, Source, text};
+use crate::domain::{Category, Dropped, Evidence, Finding, LineRange, Severity, Side, Source, text, word_enum};
 use crate::error::{Error, Explain, Result};
 use crate::files;
 use crate::subject::Subject;
+
+word_enum! {
+    Level { Error = "error", Warning = "warning", Note = "note", None = "none" }
+}
 
 #[derive(Default)]
 pub(crate) struct Imported {
@@ -32,7 +37,7 @@ impl Imported {
             if suppressed || result["kind"].as_str().is_some_and(|kind| ["pass", "notApplicable"].contains(&kind)) {
                 continue;
             }
-            let mut finding = finding(run, result);
+            let mut finding = finding(run, result).explain(&invalid, remedy)?;
             let Some(path) = match_path(subject, &finding.path, finding.lines) else {
                 unmatched += 1;
                 self.dropped.push(finding.dropped("the imported result matches no file of the repository, or several"));
@@ -65,7 +70,7 @@ fn is_in_scope(subject: &Subject, path: &str, lines: LineRange) -> bool {
 }
 
 /// Its path is still the linter's own.
-fn finding(run: &Value, result: &Value) -> Finding {
+fn finding(run: &Value, result: &Value) -> Result<Finding, String> {
     let driver = &run["tool"]["driver"];
     let id = result["ruleId"].as_str().or(result["rule"]["id"].as_str());
     let by_index = result["ruleIndex"].as_u64().map(|index| &driver["rules"][index as usize]);
@@ -77,15 +82,11 @@ fn finding(run: &Value, result: &Value) -> Finding {
         id.or(rule["id"].as_str()).unwrap_or("result")
     );
     // A linter's error is not a blocker: `--fail-on major` makes it gate.
-    let severity = match result["level"]
-        .as_str()
-        .or(rule["defaultConfiguration"]["level"].as_str())
-        .map(str::to_lowercase)
-        .as_deref()
-    {
-        Some("error") => Severity::Major,
-        Some("note" | "none") => Severity::Nit,
-        _ => Severity::Minor,
+    let level = result["level"].as_str().or(rule["defaultConfiguration"]["level"].as_str()).unwrap_or("warning");
+    let severity = match level.parse().map_err(|problem| format!("a result's level {problem}"))? {
+        Level::Error => Severity::Major,
+        Level::Warning => Severity::Minor,
+        Level::Note | Level::None => Severity::Nit,
     };
     let is_security = !rule["properties"]["security-severity"].is_null()
         || items(&rule["properties"]["tags"]).any(|tag| tag == "security");
@@ -93,9 +94,12 @@ fn finding(run: &Value, result: &Value) -> Finding {
     let said = said.into_iter().filter_map(Value::as_str).map(str::trim).find(|said| !said.is_empty()).unwrap_or(&name);
     let title = text::truncate(said.lines().next().unwrap_or_default(), 160);
     let place = &result["locations"][0]["physicalLocation"];
-    let line = |key: &str| place["region"][key].as_u64().and_then(|line| u32::try_from(line).ok());
-    let start = line("startLine").unwrap_or(1).max(1);
-    Finding {
+    let line = |key: &str| {
+        Option::<u32>::deserialize(&place["region"][key])
+            .map_err(|problem| format!("a result's {key} is wrong: {problem}"))
+    };
+    let start = line("startLine")?.unwrap_or(1).max(1);
+    Ok(Finding {
         source: Source::Import,
         evidence: Evidence::Vouched,
         category: if is_security { Category::Security } else { Category::Correctness },
@@ -104,10 +108,10 @@ fn finding(run: &Value, result: &Value) -> Finding {
             &name,
             severity,
             &uri(run, &place["artifactLocation"]),
-            LineRange::new(start, line("endLine").unwrap_or(start)),
+            LineRange::new(start, line("endLine")?.unwrap_or(start)),
             title,
         )
-    }
+    })
 }
 
 fn uri(run: &Value, artifact: &Value) -> String {

@@ -28,6 +28,8 @@ struct Ledger {
     tokens: u64,
     cost: f64,
     in_flight: usize,
+    /// Set once a request has been refused.
+    exhausted: Option<Stop>,
     /// The most by which a provider has counted a prompt higher than we did. Every later estimate is raised by it.
     underestimate: u64,
 }
@@ -61,6 +63,10 @@ impl Budget {
         self.ledger().reported
     }
 
+    pub fn exhausted(&self) -> Option<Stop> {
+        self.ledger().exhausted.clone()
+    }
+
     /// Waits while other requests hold the room. Alone, it settles for a shorter reply before it gives up.
     pub async fn reserve(&self, model: &Model, input_tokens: u64, output_tokens: u64) -> Result<Reservation<'_>, Stop> {
         loop {
@@ -87,16 +93,13 @@ impl Budget {
                 return Ok(None);
             } else if output_tokens > LEAST_OUTPUT_TOKENS {
                 output_tokens /= 2;
-            } else if tokens_fit {
-                return Err(Stop(format!(
-                    "the cost budget of ${} does not cover the next request; raise --max-cost",
-                    self.max_cost
-                )));
             } else {
-                return Err(Stop(format!(
-                    "the token budget of {} does not cover the next request; raise --max-tokens",
-                    self.max_tokens
-                )));
+                let (budget, flag) = match tokens_fit {
+                    true => (format!("cost budget of ${}", self.max_cost), "--max-cost"),
+                    false => (format!("token budget of {}", self.max_tokens), "--max-tokens"),
+                };
+                let stop = Stop(format!("the {budget} does not cover the next request; raise {flag}"));
+                return Err(ledger.exhausted.insert(stop).clone());
             }
         }
     }

@@ -98,6 +98,11 @@ impl Agent {
         self.budget.usage()
     }
 
+    /// Fails once the budget has refused a request, so that what is left goes to finishing work already begun.
+    pub fn may_start_more(&self) -> Result<(), Stop> {
+        self.budget.exhausted().map_or(Ok(()), Err)
+    }
+
     /// Runs the first turn. The conversation keeps all that it produced, also when it stops short.
     pub async fn run(&self, conversation: &mut Conversation) -> Result<(), Stop> {
         if self.max_steps == 1 {

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use tokio::signal::unix::{SignalKind, signal};
 
-use super::{App, search};
+use super::{App, Exit, search};
 use crate::agent::{Agent, Halt, Prompts};
 use crate::config::Layer;
 use crate::domain::Progress;
@@ -110,13 +110,22 @@ fn halt_on_signal_or_after(limit: Duration, app: &App) -> Result<Halt> {
     let listen = |kind| signal(kind).explain("cannot listen for signals", "report this as a bug");
     let (mut terminate, mut interrupt) = (listen(SignalKind::terminate())?, listen(SignalKind::interrupt())?);
     let (halt, left) = (Halt::default(), limit.saturating_sub(app.started.elapsed()));
-    let trigger = halt.clone();
+    let (on_time, on_signal) = (halt.clone(), halt.clone());
     tokio::spawn(async move {
-        tokio::select! {
-            _ = terminate.recv() => trigger.now("the run was terminated"),
-            _ = interrupt.recv() => trigger.now("the run was interrupted"),
-            () = tokio::time::sleep(left) => trigger.now(format!("the time limit of {} ran out; raise --timeout", humantime::format_duration(limit))),
-        }
+        tokio::time::sleep(left).await;
+        on_time.now(format!("the time limit of {} ran out; raise --timeout", humantime::format_duration(limit)));
+    });
+    tokio::spawn(async move {
+        let mut next_signal = async || {
+            tokio::select! {
+                _ = terminate.recv() => "the run was terminated",
+                _ = interrupt.recv() => "the run was interrupted",
+            }
+        };
+        on_signal.now(next_signal().await);
+        // Whoever asks twice does not want to wait for the report or the post.
+        next_signal().await;
+        std::process::exit(Exit::Incomplete as i32);
     });
     Ok(halt)
 }

@@ -43,8 +43,7 @@ pub(super) struct Shelf {
 impl Shelf {
     pub fn new(agent: &Agent, briefing: &Briefing) -> Self {
         let subject = briefing.prepared.subject.clone();
-        let model = &subject.config.settings.model;
-        let model = format!("{} {:?} {:?}", agent.model.name(), model.base_url, model.effort);
+        let model = format!("{} {:?}", agent.model.name(), subject.config.settings.model.effort);
         let setting = text::digest([
             env!("CARGO_PKG_VERSION"),
             &model,

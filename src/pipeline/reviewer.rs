@@ -127,6 +127,7 @@ impl Reviewer {
             return Ok(Outcome { conclusion, reused: true, ..Outcome::default() });
         }
 
+        self.agent.may_start_more()?;
         self.warm_search();
         let first_message = format!("{}{task}", self.briefing.overview);
         let mut conversation =

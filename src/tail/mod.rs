@@ -70,8 +70,9 @@ fn without_duplicates(mut findings: Vec<Finding>, dropped: &mut Vec<Dropped>) ->
             kept.push(finding);
             continue;
         };
-        if kept[position].lines != finding.lines {
-            kept[position].related.push(Location::new(&finding.path, finding.lines.start, finding.side));
+        let place = Location::new(&finding.path, finding.lines.start, finding.side);
+        if kept[position].lines != finding.lines && !kept[position].related.contains(&place) {
+            kept[position].related.push(place);
         }
         dropped.push(finding.dropped(format!("duplicate of {}", finding.fingerprint)));
     }

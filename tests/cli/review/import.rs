@@ -51,6 +51,9 @@ fn results_on_unchanged_lines_or_in_no_file_are_counted() {
 #[test]
 fn a_file_that_is_not_sarif_is_an_error() {
     let repo = TestRepo::new(CHANGE);
+    import(&repo, json!([{"level": "fatal"}]), "").exits(2).logs("`fatal` is not one of: error");
+    let quoted_line = json!({"locations": [{"physicalLocation": {"region": {"startLine": "2"}}}]});
+    import(&repo, json!([quoted_line]), "").exits(2).logs("startLine is wrong");
     for content in ["", "{\"runs\": ", "[]"] {
         let file = repo.write_outside("lint.sarif", content);
         repo.run(&format!("review base head --import {file}")).exits(2).logs("lint.sarif is not SARIF");
