@@ -1,0 +1,291 @@
+//! What one file defines and uses, in a form that all languages share. It holds no path, so it is cached by blob.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Arguments, Signature};
+use crate::domain::{LineRange, SymbolKind};
+
+pub(crate) type NameId = u32;
+pub(crate) type ExprId = u32;
+pub(crate) type ScopeId = u32;
+
+pub(crate) const UNKNOWN: ExprId = 0;
+pub(crate) const FILE_SCOPE: ScopeId = 0;
+/// The name of a JavaScript module's default export.
+pub(crate) const DEFAULT_EXPORT: &str = "*";
+
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Facts {
+    /// Every name once, end to end.
+    pub(super) names: String,
+    pub(super) name_ends: Vec<u32>,
+    /// Indexes of `bindings`, ordered by scope and then name.
+    pub(super) sorted_bindings: Vec<u32>,
+    pub scopes: Vec<Scope>,
+    pub bindings: Vec<Binding>,
+    pub exprs: Vec<Expr>,
+    pub uses: Vec<Use>,
+    /// The scope in which other files look.
+    pub exports: ScopeId,
+    /// The package that a Go or Java file declares.
+    pub package: String,
+    pub error_line: Option<u32>,
+    /// Some of the file was not understood, so it may define more than is listed.
+    pub is_partial: bool,
+    pub is_generated: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Scope {
+    pub kind: ScopeKind,
+    pub parent: Option<ScopeId>,
+    /// Empty if it adds nothing to a qualified name.
+    pub name: NameId,
+    /// Where else its names come from: base types, or star imports.
+    pub inherits: Vec<ExprId>,
+    pub doubt: Doubt,
+    /// Inside a function, and so out of other files' reach.
+    pub is_local: bool,
+    pub is_test: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum ScopeKind {
+    Module,
+    Type,
+    /// Adds members to a type that is declared elsewhere: a Rust `impl`, or a Go method.
+    Extension(ExprId),
+    Function,
+    Block,
+}
+
+/// Why a name that was not found may exist all the same, from least to most reason.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) enum Doubt {
+    None,
+    /// Not every name here is known, but one that a change removed is gone.
+    Unproven,
+    /// A dependency supplies names here, as a base type or by a star import.
+    Inherited,
+    /// Names are made at run time, or by a macro.
+    Dynamic,
+}
+
+/// A name that a scope declares.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Binding {
+    pub name: NameId,
+    pub scope: ScopeId,
+    pub kind: Kind,
+    /// Decorators and attributes included.
+    pub lines: LineRange,
+    /// The line of the name itself.
+    pub line: u32,
+    /// What a variable holds, an alias stands for, or a function returns.
+    pub value: ExprId,
+    /// The scope of its members.
+    pub members: Option<ScopeId>,
+    /// `None` where calls cannot be judged.
+    pub signature: Option<Box<Signature>>,
+    /// A hash of the parameters and result as written.
+    pub header: u32,
+    pub is_public: bool,
+    /// Declared to replace something inherited.
+    pub overrides: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub(crate) enum Kind {
+    Function,
+    Method,
+    Constructor,
+    Class,
+    Interface,
+    Type,
+    Variable,
+    Field,
+    Module,
+    Section,
+    /// An import or export.
+    Alias,
+    /// A parameter, or a variable of a function.
+    Local,
+}
+
+/// A value, as far as it can be followed without running anything. Parts come before the whole.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) enum Expr {
+    Unknown,
+    Name(ScopeId, NameId, Space),
+    Member(ExprId, NameId, Space),
+    /// An import's specifier.
+    Module(NameId),
+    /// The module or type whose scope this is.
+    Scope(ScopeId),
+    /// The bases of the type whose scope this is.
+    Super(ScopeId),
+    Call(ExprId),
+    Instance(ExprId),
+    /// A local variable that holds this.
+    Held(ExprId),
+    /// A future, option, result or list of this.
+    Wrapped(ExprId),
+    Unwrapped(ExprId),
+}
+
+/// Which kinds of definition a name can mean, where a field, a method and a type may share one.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) enum Space {
+    Any,
+    Type,
+    Value,
+    Method,
+    Field,
+    /// The start of a Rust `use` path.
+    Import,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Use {
+    /// A name, a member or a module.
+    pub expr: ExprId,
+    pub line: u32,
+    pub role: Role,
+    pub caution: Caution,
+    pub in_test: bool,
+    pub arguments: Option<Box<Arguments>>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Role {
+    Read,
+    Call,
+    Import,
+    Base,
+    /// May define the name in a way that is not followed: a macro's argument, or an attribute set from outside.
+    Conjure,
+    /// Code in a doc.
+    Mention,
+    Link,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) enum Caution {
+    None,
+    /// Compiled only sometimes, or read from a macro's arguments. It is judged only if it used to resolve.
+    Tentative,
+    /// The code expects that it may fail.
+    Guarded,
+}
+
+impl Facts {
+    /// For a file that is too large or too hard to parse.
+    pub fn unreadable() -> Self {
+        let mut out = super::Builder::new("");
+        out.note_damage(None, true);
+        out.doubt(FILE_SCOPE, Doubt::Dynamic);
+        out.finish()
+    }
+
+    pub fn name(&self, id: NameId) -> &str {
+        let start = id.checked_sub(1).map_or(0, |before| self.name_ends[before as usize]);
+        &self.names[start as usize..self.name_ends[id as usize] as usize]
+    }
+
+    pub fn scope(&self, id: ScopeId) -> &Scope {
+        &self.scopes[id as usize]
+    }
+
+    pub fn expr(&self, id: ExprId) -> Expr {
+        self.exprs[id as usize]
+    }
+
+    /// `scope` and those around it, innermost first.
+    pub fn scopes_from(&self, scope: ScopeId) -> impl Iterator<Item = ScopeId> {
+        std::iter::successors(Some(scope), |id| self.scope(*id).parent)
+    }
+
+    /// The indexes of the bindings of one scope, by name.
+    pub fn bound_in(&self, scope: ScopeId) -> &[u32] {
+        let before = |scope| self.sorted_bindings.partition_point(|at| self.bindings[*at as usize].scope < scope);
+        &self.sorted_bindings[before(scope)..before(scope + 1)]
+    }
+
+    pub fn bound_as(&self, scope: ScopeId, name: &str) -> &[u32] {
+        let name_of = |at: &u32| self.name(self.bindings[*at as usize].name);
+        let all = self.bound_in(scope);
+        let rest = &all[all.partition_point(|at| name_of(at) < name)..];
+        &rest[..rest.partition_point(|at| name_of(at) == name)]
+    }
+
+    /// The name that an expression ends in, or the specifier of a module.
+    pub fn last_name(&self, expr: ExprId) -> &str {
+        match self.expr(expr) {
+            Expr::Name(_, name, _) | Expr::Member(_, name, _) | Expr::Module(name) => self.name(name),
+            _ => "",
+        }
+    }
+
+    /// The names along an expression, last first. Equal in two versions of a file if it was not edited.
+    pub fn spelling(&self, expr: ExprId) -> Vec<&str> {
+        let inner = |id: &ExprId| match self.expr(*id) {
+            Expr::Member(of, ..) | Expr::Call(of) | Expr::Instance(of) | Expr::Held(of) => Some(of),
+            Expr::Wrapped(of) | Expr::Unwrapped(of) => Some(of),
+            _ => None,
+        };
+        std::iter::successors(Some(expr), inner).take(16).map(|id| self.last_name(id)).collect()
+    }
+
+    pub fn scope_name(&self, scope: ScopeId) -> String {
+        let names = self.scopes_from(scope).map(|id| self.name(self.scope(id).name)).filter(|name| !name.is_empty());
+        let mut names: Vec<&str> = names.collect();
+        names.reverse();
+        names.join(".")
+    }
+
+    pub fn qualified_name(&self, binding: &Binding) -> String {
+        let (outer, name) = (self.scope_name(binding.scope), self.name(binding.name));
+        if outer.is_empty() { name.to_owned() } else { format!("{outer}.{name}") }
+    }
+
+    /// `None` for what is not worth listing: imports, locals, and fields other than constants.
+    pub fn symbol_kind(&self, binding: &Binding) -> Option<SymbolKind> {
+        let name = self.name(binding.name);
+        Some(match binding.kind {
+            _ if name.is_empty() => return None,
+            Kind::Function => SymbolKind::Function,
+            Kind::Method | Kind::Constructor => SymbolKind::Method,
+            Kind::Class => SymbolKind::Class,
+            Kind::Interface => SymbolKind::Interface,
+            Kind::Type => SymbolKind::Type,
+            Kind::Module => SymbolKind::Module,
+            Kind::Section => SymbolKind::Section,
+            Kind::Variable => SymbolKind::Variable,
+            Kind::Field if name.len() > 2 && !name.contains(char::is_lowercase) => SymbolKind::Variable,
+            Kind::Field | Kind::Alias | Kind::Local => return None,
+        })
+    }
+}
+
+impl Kind {
+    pub fn is_type(self) -> bool {
+        matches!(self, Self::Class | Self::Interface | Self::Type)
+    }
+
+    pub fn is_callable(self) -> bool {
+        matches!(self, Self::Function | Self::Method | Self::Constructor)
+    }
+}
+
+impl Space {
+    pub fn admits(self, kind: Kind) -> bool {
+        match self {
+            _ if kind == Kind::Alias => true,
+            Self::Any | Self::Import => true,
+            Self::Type => kind.is_type() || kind == Kind::Module,
+            Self::Value => !matches!(kind, Kind::Interface | Kind::Module),
+            Self::Method => matches!(kind, Kind::Function | Kind::Method),
+            Self::Field => !kind.is_callable(),
+        }
+    }
+}

@@ -1,0 +1,238 @@
+//! Rust: items and `use` trees.
+
+use super::Walker;
+use crate::domain::LineRange;
+use crate::lang::builder::header;
+use crate::lang::{
+    Doubt, Expr, ExprId, Kind, Node, Parameter, Role, ScopeKind, Signature, Space, UNKNOWN, among, words_in,
+};
+
+/// Attributes that leave an item as written.
+const PLAIN_ATTRIBUTES: &str = "allow warn deny expect forbid cfg cfg_attr doc inline cold must_use deprecated test \
+    track_caller no_mangle unsafe repr non_exhaustive derive serde schemars error default rustfmt clippy instrument \
+    tracing async_trait target_feature path macro_use";
+/// Derives that add no method beyond those of the standard traits.
+const PLAIN_DERIVES: &str = "derive Debug Clone Copy PartialEq Eq PartialOrd Ord Hash Default serde Serialize \
+    Deserialize thiserror Error schemars JsonSchema";
+
+impl Walker<'_> {
+    /// Whether `node` was an item.
+    pub(super) fn item(&mut self, node: Node, attributes: &[Node]) -> bool {
+        let kind = match node.kind() {
+            "function_item" | "function_signature_item" => match self.out.current().kind {
+                ScopeKind::Type | ScopeKind::Extension(_) => Kind::Method,
+                _ => Kind::Function,
+            },
+            "struct_item" | "enum_item" | "union_item" => Kind::Class,
+            "trait_item" => Kind::Interface,
+            "type_item" | "associated_type" => Kind::Type,
+            "const_item" | "static_item" => Kind::Variable,
+            "field_declaration" | "enum_variant" => Kind::Field,
+            "mod_item" => Kind::Module,
+            _ => return self.unnamed_item(node),
+        };
+        let Some(name) = node.field("name") else { return true };
+        let lines = LineRange::new(attributes.first().unwrap_or(&node).line(), node.lines().end);
+        let at = self.out.bind(name, kind, lines, UNKNOWN);
+        let binding = self.out.binding(at);
+        binding.is_public = node.child("visibility_modifier").is_some_and(|it| it.text() == "pub") || self.in_trait_impl;
+        binding.overrides = self.in_trait_impl;
+        let named = |attribute: &Node<'_>| words_in(attribute.text()).next().unwrap_or_default().to_owned();
+        let is_plain = attributes.iter().all(|attribute| among(PLAIN_ATTRIBUTES, &named(attribute)));
+        let is_test = attributes.iter().any(|it| it.text() == "cfg(test)" || it.text().ends_with("test"));
+        if !is_plain && !is_test && kind != Kind::Field && !self.out.current().is_local {
+            let module = self.out.enclosing(ScopeKind::Module).unwrap_or_default();
+            self.out.doubt(module, Doubt::Unproven);
+        }
+        match kind {
+            Kind::Function | Kind::Method => self.function(node, at, is_plain, is_test),
+            Kind::Module => self.module(node, at, attributes, is_test),
+            Kind::Variable | Kind::Field => self.value(node, at),
+            _ => {
+                let mut derives = attributes.iter().filter(|attribute| attribute.text().contains("derive("));
+                let derives_more = derives.any(|it| words_in(it.text()).any(|word| {
+                    word.starts_with(char::is_uppercase) && !among(PLAIN_DERIVES, word)
+                }));
+                if derives_more {
+                    self.out.doubt(self.out.scope, Doubt::Unproven);
+                }
+                self.type_item(node, at, is_plain && !derives_more);
+            }
+        }
+        true
+    }
+
+    fn unnamed_item(&mut self, node: Node) -> bool {
+        match node.kind() {
+            "impl_item" => self.implementation(node),
+            "use_declaration" => {
+                let is_public = node.has("visibility_modifier");
+                node.field("argument").into_iter().for_each(|tree| self.use_tree(tree, None, is_public));
+            }
+            "extern_crate_declaration" => {
+                let value = self.out.module(&format!("extern {}", node.field_text("name")));
+                let name = node.field("alias").or(node.field("name"));
+                name.into_iter().for_each(|name| _ = self.out.bind(name, Kind::Alias, node.lines(), value));
+            }
+            "macro_definition" => self.macro_definition(node),
+            _ => return false,
+        }
+        true
+    }
+
+    fn type_parameters(&mut self, node: Node) {
+        node.inside("type_parameters").for_each(|parameter| self.out.local(parameter.field_text("name"), UNKNOWN));
+        self.visit_some(node.field("type_parameters"));
+        self.visit_some(node.child("where_clause"));
+    }
+
+    fn function(&mut self, node: Node, at: usize, is_plain: bool, is_test: bool) {
+        self.out.open(ScopeKind::Function, node.field_text("name"));
+        self.out.current().is_test |= is_test;
+        self.type_parameters(node);
+        let mut result = node.field("return_type").map_or(UNKNOWN, |declared| self.instance(declared));
+        if node.child("function_modifiers").is_some_and(|modifiers| modifiers.has("async")) {
+            result = self.out.expr(Expr::Wrapped(result));
+        }
+        let mut signature = Signature::default();
+        for parameter in node.inside("parameters") {
+            let name = parameter.field_text("pattern");
+            match parameter.kind() {
+                "attribute_item" | "variadic_parameter" | "ERROR" => signature.takes_more_positional = true,
+                _ if parameter.kind() == "self_parameter" || name == "self" => signature.has_receiver = true,
+                _ => signature.parameters.push(Parameter::positional(name, true)),
+            }
+        }
+        let this = self.out.expr(Expr::Instance(self.self_type));
+        self.out.local("self", this);
+        self.visit_some(node.field("parameters"));
+        let binding = self.out.binding(at);
+        binding.header = header(node, &["parameters", "return_type"]);
+        if is_plain && !signature.takes_more_positional {
+            (binding.value, binding.signature) = (result, Some(Box::new(signature)));
+        }
+        let outer = std::mem::take(&mut self.in_trait_impl);
+        self.visit_some(node.field("body"));
+        self.in_trait_impl = outer;
+        self.out.close();
+    }
+
+    /// A constant, a field or a variant.
+    fn value(&mut self, node: Node, at: usize) {
+        let value = match node.field("type") {
+            Some(declared) => self.instance(declared),
+            None => self.out.this(),
+        };
+        let binding = self.out.binding(at);
+        binding.value = value;
+        if node.kind() == "enum_variant" {
+            // A variant is reached by path like a constant, and not as a field.
+            (binding.kind, binding.signature) = (Kind::Variable, tuple_signature(node));
+        }
+        self.visit_some(node.field("value"));
+        node.inside("body").for_each(|field| _ = self.visit_some(field.field("type").or(Some(field))));
+    }
+
+    fn type_item(&mut self, node: Node, at: usize, is_plain: bool) {
+        let scope = self.out.open_members(at, ScopeKind::Type);
+        self.out.binding(at).signature = tuple_signature(node).filter(|_| is_plain);
+        if !is_plain || node.kind() == "associated_type" {
+            self.out.doubt(scope, Doubt::Dynamic);
+        }
+        self.type_parameters(node);
+        for base in node.inside("bounds").filter(|bound| bound.kind() != "lifetime").chain(node.field("type")) {
+            let value = self.instance(base);
+            let base = self.out.type_of(value);
+            self.out.current().inherits.push(base);
+        }
+        let own = self.out.expr(Expr::Scope(scope));
+        let outer = std::mem::replace(&mut self.self_type, own);
+        self.visit_some(node.field("body"));
+        self.self_type = outer;
+        self.out.close();
+    }
+
+    fn implementation(&mut self, node: Node) {
+        self.out.open(ScopeKind::Block, "");
+        self.type_parameters(node);
+        let implemented = node.field("trait").map(|name| self.visit(name));
+        implemented.into_iter().for_each(|implemented| _ = self.out.mark(implemented, Role::Base));
+        let declared = node.field("type").map(|it| if it.kind() == "reference_type" { it.field("type") } else { Some(it) });
+        let target = self.visit_some(declared.flatten().map(|it| it.field("trait").unwrap_or(it)));
+        let name = self.out.facts.last_name(target).to_owned();
+        let scope = self.out.open(ScopeKind::Extension(target), &name);
+        self.out.current().inherits.extend(implemented);
+        if implemented.is_some_and(|implemented| self.out.facts.last_name(implemented) == "Deref") {
+            self.out.doubt(scope, Doubt::Dynamic);
+        }
+        let outer = (self.self_type, self.in_trait_impl);
+        (self.self_type, self.in_trait_impl) = (target, implemented.is_some());
+        self.visit_some(node.field("body"));
+        (self.self_type, self.in_trait_impl) = outer;
+        self.out.close();
+        self.out.close();
+    }
+
+    fn module(&mut self, node: Node, at: usize, attributes: &[Node], is_test: bool) {
+        if let Some(body) = node.field("body") {
+            self.out.open_members(at, ScopeKind::Module);
+            self.out.current().is_test |= is_test;
+            self.visit_children(body);
+            return self.out.close();
+        }
+        let outer = self.out.facts.scope_name(self.out.scope).replace('.', "/");
+        let specifier = match attributes.iter().find(|attribute| words_in(attribute.text()).any(|word| word == "path")) {
+            None => format!("mod {outer}/{}", node.field_text("name").trim_start_matches("r#")),
+            Some(path) if outer.is_empty() && path.text().starts_with("path") => {
+                format!("path {}", path.field("value").map_or("", Node::unquoted))
+            }
+            Some(_) => String::new(),
+        };
+        let value = if specifier.is_empty() { UNKNOWN } else { self.out.import(&specifier, node.line()) };
+        let binding = self.out.binding(at);
+        (binding.kind, binding.value, binding.is_public) = (Kind::Alias, value, true);
+    }
+
+    fn use_tree(&mut self, node: Node, prefix: Option<ExprId>, is_public: bool) {
+        let start = |walker: &mut Self, path: Option<Node>| path.map(|path| walker.use_path(path, prefix, true)).or(prefix);
+        match node.kind() {
+            "use_list" => node.children().for_each(|item| self.use_tree(item, prefix, is_public)),
+            "scoped_use_list" => {
+                let prefix = start(self, node.field("path"));
+                node.field("list").into_iter().for_each(|list| self.use_tree(list, prefix, is_public));
+            }
+            "use_wildcard" => {
+                let source = start(self, node.first()).unwrap_or(UNKNOWN);
+                self.out.current().inherits.push(source);
+            }
+            _ => {
+                let value = self.use_path(node.field("path").filter(|_| node.has("as")).unwrap_or(node), prefix, false);
+                let name = node.field("alias").map_or(self.out.facts.last_name(value), Node::text).to_owned();
+                let at = self.out.bind_in(self.out.scope, &name, Kind::Alias, node.lines(), value);
+                self.out.binding(at).is_public = is_public;
+            }
+        }
+    }
+
+    /// `continues` if more of the path follows, so that this part is a module or a type.
+    fn use_path(&mut self, node: Node, prefix: Option<ExprId>, continues: bool) -> ExprId {
+        let (of, name) = match (node.field("name"), prefix) {
+            (Some(name), _) => (node.field("path").map_or(UNKNOWN, |path| self.use_path(path, prefix, true)), name),
+            (None, Some(prefix)) if node.kind() == "self" => return prefix,
+            (None, Some(prefix)) => (prefix, node),
+            (None, None) => {
+                let start = self.path(node, Space::Import);
+                self.out.mark(start, Role::Import);
+                return start;
+            }
+        };
+        self.out.member_named(of, name.text(), if continues { Space::Type } else { Space::Any }, name.line(), Role::Import)
+    }
+}
+
+/// The constructor of a tuple struct or variant.
+fn tuple_signature(node: Node) -> Option<Box<Signature>> {
+    let body = node.child("ordered_field_declaration_list").filter(|body| !body.text().contains("cfg"))?;
+    let parameters = body.fields("type").map(|_| Parameter::positional("", true)).collect();
+    Some(Box::new(Signature { parameters, ..Signature::default() }))
+}

@@ -1,0 +1,227 @@
+//! Rust: expressions, types and patterns.
+
+mod items;
+mod macros;
+
+use super::{
+    Arguments, Builder, Caution, Expr, ExprId, FILE_SCOPE, Family, Grammar, Language, Node, Reader, Role, ScopeKind,
+    Space, UNKNOWN, among,
+};
+
+static GRAMMAR: Grammar = Grammar::new(|| tree_sitter_rust::LANGUAGE.into());
+pub(super) static RUST: Language =
+    Language { name: "rust", family: Family::Rust, extensions: &["rs"], reader: Reader::Walk(&GRAMMAR, read) };
+
+fn read(root: Node, out: &mut Builder) {
+    Walker { out, self_type: UNKNOWN, in_trait_impl: false, macro_depth: 0 }.visit_children(root);
+}
+
+struct Walker<'a> {
+    out: &'a mut Builder,
+    self_type: ExprId,
+    in_trait_impl: bool,
+    macro_depth: usize,
+}
+
+impl Walker<'_> {
+    /// For a type, returns the type and not an instance.
+    fn visit(&mut self, node: Node) -> ExprId {
+        match node.kind() {
+            "identifier" | "scoped_identifier" | "generic_function" => return self.path(node, Space::Value),
+            "type_identifier" | "scoped_type_identifier" | "generic_type" | "generic_type_with_turbofish" => {
+                return self.path(node, Space::Type);
+            }
+            "self" => return self.out.lookup("self", Space::Value),
+            "field_expression" => return self.field(node, Space::Field),
+            "call_expression" => return self.call(node),
+            "struct_expression" => return self.struct_literal(node),
+            "parenthesized_expression" | "reference_expression" => return self.visit_some(node.children().last()),
+            "try_expression" | "await_expression" => {
+                let wrapped = self.visit_some(node.first());
+                return self.out.expr(Expr::Unwrapped(wrapped));
+            }
+            "macro_invocation" => return self.macro_invocation(node),
+            "let_declaration" | "let_condition" | "parameter" => {
+                let assigned = self.visit_some(node.field("value"));
+                let declared = node.field("type").map(|declared| self.instance(declared));
+                self.visit_some(node.field("alternative"));
+                node.field("pattern").into_iter().for_each(|it| self.pattern(it, declared.unwrap_or(assigned)));
+            }
+            "closure_parameters" => node.children().for_each(|parameter| match parameter.kind() {
+                "parameter" => _ = self.visit(parameter),
+                _ => self.pattern(parameter, UNKNOWN),
+            }),
+            "match_expression" => {
+                let value = self.visit_some(node.field("value"));
+                node.inside("body").for_each(|arm| self.arm(arm, value));
+            }
+            "for_expression" => {
+                let list = self.visit_some(node.field("value"));
+                let element = self.out.expr(Expr::Unwrapped(list));
+                self.arm(node, element);
+            }
+            "if_expression" => {
+                self.out.open(ScopeKind::Block, "");
+                self.visit_some(node.field("condition"));
+                self.visit_some(node.field("consequence"));
+                self.out.close();
+                self.visit_some(node.field("alternative"));
+            }
+            "block" | "closure_expression" | "while_expression" => {
+                self.out.open(ScopeKind::Block, "");
+                self.visit_children(node);
+                self.out.close();
+            }
+            "function_type" => node.descendants().filter(|it| it.role() == "trait").for_each(|it| _ = self.visit(it)),
+            "type_binding" => _ = self.visit_some(node.field("type")),
+            "lifetime" | "label" | "visibility_modifier" | "attribute_item" | "inner_attribute_item" => {}
+            _ => self.visit_children(node),
+        }
+        UNKNOWN
+    }
+
+    fn visit_some(&mut self, node: Option<Node>) -> ExprId {
+        node.map_or(UNKNOWN, |node| self.visit(node))
+    }
+
+    /// Attributes are siblings of what they apply to.
+    fn visit_children(&mut self, node: Node) {
+        let mut attributes = Vec::new();
+        for child in node.children() {
+            if child.kind() == "attribute_item" {
+                attributes.extend(child.first());
+                continue;
+            }
+            let is_conditional = attributes.iter().any(|it| it.text().starts_with("cfg(") && it.text() != "cfg(test)");
+            let caution = self.out.be_cautious(if is_conditional { Caution::Tentative } else { Caution::None });
+            if !self.item(child, &attributes) {
+                self.visit(child);
+            }
+            self.out.caution = caution;
+            attributes.clear();
+        }
+    }
+
+    fn path(&mut self, node: Node, space: Space) -> ExprId {
+        match node.kind() {
+            _ if node.text() == "Self" => self.self_type,
+            "identifier" | "type_identifier" => self.out.name(node, space),
+            "crate" => self.out.module("crate"),
+            "self" => self.own_module(),
+            "super" => {
+                let own = self.own_module();
+                self.out.member(own, Some(node), Space::Type)
+            }
+            "scoped_identifier" | "scoped_type_identifier" => {
+                let prefix = if space == Space::Import { space } else { Space::Type };
+                let of = node.field("path").map_or(UNKNOWN, |path| self.path(path, prefix));
+                self.out.member(of, node.field("name"), if space == Space::Import { Space::Type } else { space })
+            }
+            "generic_type" | "generic_type_with_turbofish" | "generic_function" => {
+                self.visit_some(node.field("type_arguments"));
+                node.first().map_or(UNKNOWN, |inner| self.path(inner, space))
+            }
+            "field_expression" => self.field(node, Space::Method),
+            _ => {
+                self.visit(node);
+                UNKNOWN
+            }
+        }
+    }
+
+    fn own_module(&mut self) -> ExprId {
+        self.out.expr(Expr::Scope(self.out.enclosing(ScopeKind::Module).unwrap_or(FILE_SCOPE)))
+    }
+
+    /// A value of a type. References and smart pointers are seen through.
+    fn instance(&mut self, declared: Node) -> ExprId {
+        let inner = |walker: &mut Self, inner: Option<Node>| inner.map_or(UNKNOWN, |inner| walker.instance(inner));
+        let generic = declared.field_text("type").rsplit(':').next().unwrap_or_default();
+        let expr = match declared.kind() {
+            "reference_type" => return inner(self, declared.field("type")),
+            "dynamic_type" | "abstract_type" => return inner(self, declared.field("trait")),
+            "array_type" => Expr::Wrapped(inner(self, declared.field("element"))),
+            "generic_type" if among("Box Rc Arc Option Result Vec", generic) => {
+                self.visit_some(declared.field("type"));
+                let mut arguments = declared.inside("type_arguments").filter(|argument| argument.kind() != "lifetime");
+                let first = inner(self, arguments.next());
+                arguments.for_each(|argument| _ = self.visit(argument));
+                if among("Box Rc Arc", generic) {
+                    return first;
+                }
+                Expr::Wrapped(first)
+            }
+            _ => Expr::Instance(self.visit(declared)),
+        };
+        self.out.expr(expr)
+    }
+
+    fn field(&mut self, node: Node, space: Space) -> ExprId {
+        let of = self.visit_some(node.field("value"));
+        self.out.member(of, node.field("field").filter(|name| name.kind() != "integer_literal"), space)
+    }
+
+    fn call(&mut self, node: Node) -> ExprId {
+        let callee = node.field("function").map_or(UNKNOWN, |function| self.path(function, Space::Value));
+        let is_countable = node.inside("arguments").all(|it| !matches!(it.kind(), "attribute_item" | "ERROR"));
+        let arguments = Arguments { positional: node.inside("arguments").count(), ..Arguments::default() };
+        let result = self.out.call(callee, is_countable.then_some(arguments));
+        self.visit_some(node.field("arguments"));
+        match (self.out.facts.expr(callee), self.out.facts.last_name(callee)) {
+            (Expr::Member(of, _, Space::Method), "unwrap" | "expect") => self.out.expr(Expr::Unwrapped(of)),
+            (Expr::Member(of, _, Space::Method), "clone") => self.out.expr(Expr::Held(of)),
+            (Expr::Member(of, _, Space::Value), "default") => self.out.expr(Expr::Instance(of)),
+            _ => result,
+        }
+    }
+
+    fn struct_literal(&mut self, node: Node) -> ExprId {
+        let class = node.field("name").map_or(UNKNOWN, |name| self.path(name, Space::Any));
+        let value = self.out.expr(Expr::Instance(class));
+        for field in node.inside("body") {
+            let shorthand = field.child("identifier").filter(|_| field.kind() == "shorthand_field_initializer");
+            self.out.member(value, field.child("field_identifier").or(shorthand), Space::Field);
+            self.visit_children(field);
+        }
+        value
+    }
+
+    /// A `match` arm or a `for` loop, whose pattern takes `value` apart.
+    fn arm(&mut self, node: Node, value: ExprId) {
+        let caution = self.out.be_cautious(if node.has("attribute_item") { Caution::Tentative } else { Caution::None });
+        self.out.open(ScopeKind::Block, "");
+        node.field("pattern").into_iter().for_each(|pattern| self.pattern(pattern, value));
+        self.visit_some(node.field("body").or(node.field("value")));
+        self.out.close();
+        self.out.caution = caution;
+    }
+
+    fn pattern(&mut self, node: Node, value: ExprId) {
+        match node.kind() {
+            "identifier" if node.text().starts_with(char::is_uppercase) => _ = self.out.name(node, Space::Value),
+            "identifier" | "shorthand_field_identifier" | "self" => self.out.local(node.text(), value),
+            "scoped_identifier" | "macro_invocation" => _ = self.visit(node),
+            "mut_pattern" | "ref_pattern" | "reference_pattern" | "match_pattern" => {
+                for part in node.children() {
+                    if part.role() == "condition" { _ = self.visit(part) } else { self.pattern(part, value) }
+                }
+            }
+            "tuple_struct_pattern" | "struct_pattern" => {
+                let class = node.field("type").map_or(UNKNOWN, |name| self.path(name, Space::Any));
+                let unwraps = among("Some Ok", node.field_text("type"));
+                let inner = if unwraps { self.out.expr(Expr::Unwrapped(value)) } else { UNKNOWN };
+                let whole = self.out.expr(Expr::Instance(class));
+                for part in node.children().skip(1) {
+                    match part.field("name").filter(|_| part.kind() == "field_pattern") {
+                        Some(name) => {
+                            let field = self.out.member_named(whole, name.text(), Space::Field, name.line(), Role::Read);
+                            self.pattern(part.field("pattern").unwrap_or(name), field);
+                        }
+                        None => self.pattern(part, inner),
+                    }
+                }
+            }
+            _ => node.children().for_each(|part| self.pattern(part, UNKNOWN)),
+        }
+    }
+}

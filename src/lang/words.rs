@@ -1,0 +1,47 @@
+//! The words of a file, which tell without parsing whether it can refer to a name.
+
+use serde::{Deserialize, Serialize};
+
+/// Sorted hashes. A collision only costs a needless parse.
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Words(Vec<[u8; 4]>);
+
+impl Words {
+    pub fn of(text: &str) -> Self {
+        // Most words repeat, and skipping those just seen leaves far less to sort.
+        let mut recent = [0_u32; 1024];
+        let is_new = |hash: &u32| std::mem::replace(&mut recent[*hash as usize % 1024], *hash) != *hash;
+        let words = text.as_bytes().split(|byte| !is_word_byte(*byte)).filter(|word| !word.is_empty());
+        let mut hashes: Vec<u32> = words.map(fnv).filter(is_new).collect();
+        hashes.sort_unstable();
+        hashes.dedup();
+        Self(hashes.into_iter().map(u32::to_le_bytes).collect())
+    }
+
+    /// The hash by which a file that mentions `name` is known.
+    pub fn hash(name: &str) -> u32 {
+        fnv(words_in(name).max_by_key(|word| word.len()).unwrap_or_default().as_bytes())
+    }
+
+    pub fn has(&self, hash: u32) -> bool {
+        self.0.binary_search_by_key(&hash, |bytes| u32::from_le_bytes(*bytes)).is_ok()
+    }
+
+    pub fn hashes(&self) -> impl ExactSizeIterator<Item = u32> {
+        self.0.iter().map(|bytes| u32::from_le_bytes(*bytes))
+    }
+}
+
+/// The runs of ASCII letters, digits and underscores, with any other letters among them.
+pub(crate) fn words_in(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|letter: char| letter.is_ascii() && !is_word_byte(letter as u8)).filter(|word| !word.is_empty())
+}
+
+fn is_word_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || byte == b'_' || !byte.is_ascii()
+}
+
+/// FNV-1a, which unlike the standard hasher is the same in every build.
+pub(super) fn fnv<'a>(bytes: impl IntoIterator<Item = &'a u8>) -> u32 {
+    bytes.into_iter().fold(0x811c_9dc5, |hash, byte| (hash ^ u32::from(*byte)).wrapping_mul(0x0100_0193))
+}
