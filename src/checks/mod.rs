@@ -1,8 +1,41 @@
-//! Findings that need no model.
+//! Findings that need no model. One file and one name for each check.
 
-use crate::domain::{Finding, Location};
+mod breakage;
+mod conflict_marker;
+mod dangling_reference;
+mod hidden_text;
+mod missing_test;
+mod rules_changed;
+mod signature_mismatch;
+mod stale_doc;
+mod syntax_error;
+
+use std::cell::OnceCell;
+
+use breakage::Breakage;
+
+use crate::domain::{FileChange, Finding, Location, Side};
 use crate::error::Result;
 use crate::subject::Subject;
+
+const CHECKS: [&dyn Check; 8] = [
+    &dangling_reference::DanglingReference,
+    &signature_mismatch::SignatureMismatch,
+    &conflict_marker::ConflictMarker,
+    &hidden_text::HiddenText,
+    &syntax_error::SyntaxError,
+    &stale_doc::StaleDoc,
+    &rules_changed::RulesChanged,
+    &missing_test::MissingTest,
+];
+
+trait Check {
+    fn id(&self) -> &'static str;
+    /// One sentence on what it reports.
+    fn summary(&self) -> &'static str;
+    /// Findings at their default severity.
+    fn run(&self, input: &Input) -> Result<Vec<Finding>>;
+}
 
 #[derive(Default)]
 pub(crate) struct Outcome {
@@ -20,11 +53,47 @@ pub(crate) struct Unsure {
     pub origin: String,
 }
 
-/// NOT BUILT YET.
-pub(crate) fn run(_subject: &Subject) -> Result<Outcome> {
-    Ok(Outcome::default())
+/// The subject, and the work that checks share.
+struct Input<'a> {
+    subject: &'a Subject,
+    breakage: OnceCell<Breakage>,
 }
 
-pub(crate) fn describe(_rule: &str) -> Option<&'static str> {
-    None
+pub(crate) fn run(subject: &Subject) -> Result<Outcome> {
+    let input = Input { subject, breakage: OnceCell::new() };
+    let mut findings = Vec::new();
+    for check in CHECKS {
+        for finding in check.run(&input)? {
+            let level = subject.config.at(&finding.path).checks.get(check.id());
+            let severity = level.map_or(Some(finding.severity), |level| level.severity());
+            findings.extend(severity.map(|severity| Finding { severity, ..finding }));
+        }
+    }
+    subject.index.save();
+    subject.base.iter().chain([&subject.head]).try_for_each(|view| view.ensure_whole())?;
+    Ok(Outcome { findings, unsure: input.breakage.into_inner().map(|breakage| breakage.unsure).unwrap_or_default() })
+}
+
+/// What a built-in rule reports.
+pub(crate) fn describe(rule: &str) -> Option<&'static str> {
+    CHECKS.into_iter().find(|check| check.id() == rule).map(Check::summary)
+}
+
+impl Input<'_> {
+    fn breakage(&self) -> &Breakage {
+        self.breakage.get_or_init(|| Breakage::of(self.subject))
+    }
+
+    fn is_snapshot(&self) -> bool {
+        self.subject.base.is_none()
+    }
+
+    /// The lines that a change adds to a file; in a snapshot, all of them.
+    fn added_lines(&self, change: &FileChange) -> Result<Vec<(u32, String)>> {
+        if !self.is_snapshot() {
+            return Ok(change.changed_lines(Side::Head).map(|(number, line)| (number, line.to_owned())).collect());
+        }
+        let text = self.subject.head.tree().text(&change.path)?.unwrap_or_default();
+        Ok((1..).zip(text.lines().map(str::to_owned)).collect())
+    }
 }

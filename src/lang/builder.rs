@@ -23,7 +23,8 @@ pub(super) struct Builder {
 impl Builder {
     pub fn new(text: &str) -> Self {
         let start = text[..text.floor_char_boundary(600)].to_ascii_lowercase();
-        let is_generated = start.contains("@generated") || (start.contains("generated") && start.contains("do not edit"));
+        let is_generated =
+            start.contains("@generated") || (start.contains("generated") && start.contains("do not edit"));
         let mut out = Self {
             facts: Facts { exprs: vec![Expr::Unknown], is_generated, ..Facts::default() },
             scope: FILE_SCOPE,
@@ -95,6 +96,7 @@ impl Builder {
             parent: outer.map(|_| self.scope),
             name,
             inherits: Vec::new(),
+            implements: Vec::new(),
             doubt: Doubt::None,
             is_local: kind == ScopeKind::Function || outer.is_some_and(|outer| outer.is_local),
             is_test: outer.is_some_and(|outer| outer.is_test),

@@ -38,7 +38,9 @@ fn markdown(source: &str, out: &mut Builder) {
                 out.member_named(UNKNOWN, &dest_url, Space::Any, line, Role::Link);
             }
             Event::Code(code) => mention(&code, line, out),
-            Event::Text(code) if in_code => (line..).zip(code.lines()).for_each(|(line, code)| mention(code, line, out)),
+            Event::Text(code) if in_code => {
+                (line..).zip(code.lines()).for_each(|(line, code)| mention(code, line, out))
+            }
             _ => {}
         }
     }
@@ -70,7 +72,8 @@ fn rst(source: &str, out: &mut Builder) {
         } else {
             block = content.ends_with("::").then_some(indent);
             content.replace("``", "`").split('`').skip(1).step_by(2).for_each(|code| mention(code, number, out));
-            let is_underlined = lines.get(at + 1).is_some_and(|next| is_rule(next) && next.len() >= line.chars().count());
+            let is_underlined =
+                lines.get(at + 1).is_some_and(|next| is_rule(next) && next.len() >= line.chars().count());
             if is_underlined && !is_rule(line) {
                 let is_overlined = at > 0 && lines[at - 1] == lines[at + 1];
                 headings.push((number - u32::from(is_overlined), content.replace('`', "")));

@@ -43,6 +43,8 @@ pub(crate) struct Scope {
     pub name: NameId,
     /// Where else its names come from: base types, or star imports.
     pub inherits: Vec<ExprId>,
+    /// TypeScript interfaces, which give a class no members.
+    pub implements: Vec<ExprId>,
     pub doubt: Doubt,
     /// Inside a function, and so out of other files' reach.
     pub is_local: bool,

@@ -79,8 +79,15 @@ impl Walker<'_> {
             "parameter_declaration" | "variadic_parameter_declaration" | "field_declaration" => {
                 self.visit_some(node.field("type"));
             }
-            "block" | "if_statement" | "for_statement" | "expression_switch_statement" | "type_switch_statement"
-            | "expression_case" | "type_case" | "default_case" | "communication_case" => {
+            "block"
+            | "if_statement"
+            | "for_statement"
+            | "expression_switch_statement"
+            | "type_switch_statement"
+            | "expression_case"
+            | "type_case"
+            | "default_case"
+            | "communication_case" => {
                 self.out.open(ScopeKind::Block, "");
                 node.inside("alias").for_each(|name| self.out.local(name.text(), UNKNOWN));
                 self.visit_children(node);

@@ -32,7 +32,9 @@ impl Walker<'_> {
             "field_access" | "scoped_type_identifier" | "scoped_identifier" => return self.qualified(node),
             "parenthesized_expression" => return self.visit_some(node.first()),
             "generic_type" | "annotated_type" => {
-                node.children().filter(|part| !part.kind().ends_with("type_identifier")).for_each(|it| _ = self.visit(it));
+                node.children()
+                    .filter(|part| !part.kind().ends_with("type_identifier"))
+                    .for_each(|it| _ = self.visit(it));
                 return self.visit_some(node.children().find(|part| part.kind().ends_with("type_identifier")));
             }
             "cast_expression" => {
@@ -45,16 +47,27 @@ impl Walker<'_> {
             "explicit_constructor_invocation" => self.delegation(node),
             "method_reference" => {
                 let of = self.visit_some(node.first());
-                self.out.member(of, node.children().skip(1).last().filter(|it| it.kind() == "identifier"), Space::Method);
+                self.out.member(
+                    of,
+                    node.children().skip(1).last().filter(|it| it.kind() == "identifier"),
+                    Space::Method,
+                );
             }
             "package_declaration" => self.out.facts.package = node.children().last().map_or("", Node::text).to_owned(),
             "import_declaration" => self.import(node),
-            "class_declaration" | "interface_declaration" | "enum_declaration" | "record_declaration"
+            "class_declaration"
+            | "interface_declaration"
+            | "enum_declaration"
+            | "record_declaration"
             | "annotation_type_declaration" => self.class(node),
-            "method_declaration" | "constructor_declaration" | "annotation_type_element_declaration" => self.method(node),
+            "method_declaration" | "constructor_declaration" | "annotation_type_element_declaration" => {
+                self.method(node)
+            }
             "field_declaration" | "constant_declaration" | "local_variable_declaration" => self.variables(node),
             "enum_constant" => self.enum_constant(node),
-            "formal_parameter" | "catch_formal_parameter" | "resource" if node.field("name").is_some() => self.declare(node),
+            "formal_parameter" | "catch_formal_parameter" | "resource" if node.field("name").is_some() => {
+                self.declare(node)
+            }
             "spread_parameter" | "type_pattern" | "record_pattern_component" | "instanceof_expression" => {
                 let name = node.child("variable_declarator").or(node.children().skip(1).last());
                 let name = name.filter(|name| matches!(name.kind(), "identifier" | "variable_declarator"));
@@ -66,8 +79,14 @@ impl Walker<'_> {
                 name.into_iter().for_each(|name| self.out.local(name.text(), UNKNOWN));
                 self.visit_children(node);
             }
-            "lambda_expression" | "block" | "for_statement" | "enhanced_for_statement" | "catch_clause"
-            | "try_with_resources_statement" | "switch_block" | "compact_constructor_declaration" => self.block(node),
+            "lambda_expression"
+            | "block"
+            | "for_statement"
+            | "enhanced_for_statement"
+            | "catch_clause"
+            | "try_with_resources_statement"
+            | "switch_block"
+            | "compact_constructor_declaration" => self.block(node),
             "marker_annotation" | "annotation" => self.visit_children(node),
             "element_value_pair" => _ = self.visit_some(node.field("value")),
             "labeled_statement" => _ = self.visit_some(node.children().last()),
@@ -135,8 +154,9 @@ impl Walker<'_> {
         let first_type = parts.iter().position(|part| part.starts_with(char::is_uppercase));
         let (package, names) = parts.split_at(first_type.unwrap_or(parts.len().saturating_sub(named)));
         let package = self.out.import(&package.join("."), node.line());
-        let value =
-            names.iter().fold(package, |of, name| self.out.member_named(of, name, Space::Any, node.line(), Role::Import));
+        let value = names
+            .iter()
+            .fold(package, |of, name| self.out.member_named(of, name, Space::Any, node.line(), Role::Import));
         match names.last().filter(|_| !is_star) {
             Some(name) => _ = self.out.bind_in(self.out.scope, name, Kind::Alias, node.lines(), value),
             None => self.out.current().inherits.push(value),
@@ -226,7 +246,9 @@ impl Walker<'_> {
             let assigned = self.visit_some(variable.field("value"));
             let value = if variable.field("dimensions").is_some() { UNKNOWN } else { declared.unwrap_or(assigned) };
             match variable.field("name") {
-                Some(name) if node.kind() != "local_variable_declaration" => _ = self.bind(name, Kind::Field, node, value),
+                Some(name) if node.kind() != "local_variable_declaration" => {
+                    _ = self.bind(name, Kind::Field, node, value)
+                }
                 _ => self.out.local(variable.field_text("name"), value),
             }
         }

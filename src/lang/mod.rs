@@ -19,7 +19,7 @@ pub(crate) use facts::*;
 pub(crate) use paths::*;
 pub(crate) use signature::*;
 use syntax::{Grammar, Node, Syntax};
-pub(crate) use words::{Words, words_in};
+pub(crate) use words::{Words, is_distinctive, words_in};
 
 /// Part of every cache key. Raise it when a change here or in a grammar alters the facts of any file.
 pub(crate) const EXTRACTOR_VERSION: u32 = 1;

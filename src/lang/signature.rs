@@ -69,7 +69,8 @@ impl Signature {
                 name => format!("lacks the argument `{name}`"),
             });
         }
-        let (expected, returned) = call.results.zip(self.results).filter(|(expected, returned)| expected != returned)?;
+        let (expected, returned) =
+            call.results.zip(self.results).filter(|(expected, returned)| expected != returned)?;
         Some(format!("expects {}, but it returns {returned}", count(expected, "result")))
     }
 

@@ -45,3 +45,9 @@ fn is_word_byte(byte: u8) -> bool {
 pub(super) fn fnv<'a>(bytes: impl IntoIterator<Item = &'a u8>) -> u32 {
     bytes.into_iter().fold(0x811c_9dc5, |hash, byte| (hash ^ u32::from(*byte)).wrapping_mul(0x0100_0193))
 }
+
+/// Whether a name is made of several words, so that text which has it is hardly about something else.
+pub(crate) fn is_distinctive(name: &str) -> bool {
+    let has_hump = name.as_bytes().windows(2).any(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase());
+    name.len() >= 6 && (has_hump || name.trim_matches('_').contains('_'))
+}

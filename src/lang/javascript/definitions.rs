@@ -124,7 +124,10 @@ impl Walker<'_> {
         let heritage = node.child("class_heritage").into_iter().flat_map(Node::children);
         for clause in heritage.chain(node.child("extends_type_clause")) {
             match clause.kind() {
-                "implements_clause" => clause.children().for_each(|implemented| _ = self.base(implemented)),
+                "implements_clause" => {
+                    self.out.current().implements =
+                        clause.children().map(|implemented| self.base(implemented)).collect();
+                }
                 "extends_type_clause" => clause.children().for_each(|base| self.extend(base)),
                 "extends_clause" => {
                     self.visit_some(clause.field("type_arguments"));

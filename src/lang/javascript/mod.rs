@@ -32,7 +32,8 @@ fn read(root: Node, out: &mut Builder) {
     let source = root.source();
     if source.contains("@ts-") {
         let is_excuse = |line: &str| line.contains("@ts-expect-error") || line.contains("@ts-ignore");
-        let excused: Vec<u32> = (2..).zip(source.lines()).filter(|(_, line)| is_excuse(line)).map(|(next, _)| next).collect();
+        let excused: Vec<u32> =
+            (2..).zip(source.lines()).filter(|(_, line)| is_excuse(line)).map(|(next, _)| next).collect();
         let is_unchecked = source.contains("@ts-nocheck");
         for usage in &mut out.facts.uses {
             // The excuse for a surplus argument stands above that argument, which may be lines into the call.
@@ -81,10 +82,17 @@ impl Walker<'_> {
                 let at = node.field("name").map(|name| self.bind(name, Kind::Function, node, UNKNOWN));
                 self.function(node, at, UNKNOWN);
             }
-            "arrow_function" | "function_type" | "constructor_type" | "call_signature" | "construct_signature"
+            "arrow_function"
+            | "function_type"
+            | "constructor_type"
+            | "call_signature"
+            | "construct_signature"
             | "method_signature" => self.function(node, None, self.this),
             "function_expression" | "generator_function" | "method_definition" => self.function(node, None, UNKNOWN),
-            "class_declaration" | "abstract_class_declaration" | "interface_declaration" | "type_alias_declaration"
+            "class_declaration"
+            | "abstract_class_declaration"
+            | "interface_declaration"
+            | "type_alias_declaration"
             | "enum_declaration" => self.type_declaration(node),
             "class" => self.class_body(node, None),
             "internal_module" | "module" | "ambient_declaration" => self.namespace(node),
@@ -96,7 +104,8 @@ impl Walker<'_> {
             }
             "try_statement" => {
                 let loads = |body: &str| body.contains("require(") || body.contains("import(");
-                let caution = self.out.be_cautious(if loads(node.field_text("body")) { Caution::Guarded } else { Caution::None });
+                let caution =
+                    self.out.be_cautious(if loads(node.field_text("body")) { Caution::Guarded } else { Caution::None });
                 self.visit_children(node);
                 self.out.caution = caution;
             }
@@ -247,7 +256,8 @@ impl Walker<'_> {
                     let has_default = part.descendants().any(|it| it.kind().ends_with("assignment_pattern"));
                     let key = part.field("key").unwrap_or(part);
                     let is_plain = key.kind().contains("property_identifier") && !has_default && value != UNKNOWN;
-                    let member = is_plain.then(|| self.out.member_named(value, key.text(), Space::Any, key.line(), role));
+                    let member =
+                        is_plain.then(|| self.out.member_named(value, key.text(), Space::Any, key.line(), role));
                     self.pattern(part.field("value").unwrap_or(part), whole, member.unwrap_or(UNKNOWN));
                 }
             }
@@ -267,12 +277,15 @@ impl Walker<'_> {
         let declared = declarator.field("type").map(|declared| self.visit(declared));
         let is_constant = statement.has("const") || !self.out.current().is_local;
         let assigned = declarator.field("value");
-        if name.kind() == "identifier" && assigned.is_some_and(|value| self.named_value(name, value, declarator, Kind::Function)) {
+        if name.kind() == "identifier"
+            && assigned.is_some_and(|value| self.named_value(name, value, declarator, Kind::Function))
+        {
             return;
         }
         let assigned = self.visit_some(assigned);
         let is_import = matches!(self.out.facts.expr(assigned), Expr::Module(_));
-        let value = declared.unwrap_or(if (is_constant && !statement.has("let")) || is_import { assigned } else { UNKNOWN });
+        let value =
+            declared.unwrap_or(if (is_constant && !statement.has("let")) || is_import { assigned } else { UNKNOWN });
         let scope = std::mem::replace(&mut self.out.scope, home);
         self.pattern(name, declarator, value);
         self.out.scope = scope;

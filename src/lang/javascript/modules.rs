@@ -20,7 +20,8 @@ impl Walker<'_> {
                 "namespace_import" => part.children().for_each(|name| _ = self.bind(name, Kind::Alias, part, module)),
                 _ => {
                     for (item, name) in part.children().filter_map(|item| Some((item, item.field("name")?))) {
-                        let value = self.out.member_named(module, export_name(name), Space::Any, name.line(), Role::Import);
+                        let value =
+                            self.out.member_named(module, export_name(name), Space::Any, name.line(), Role::Import);
                         self.bind(item.field("alias").unwrap_or(name), Kind::Alias, item, value);
                     }
                 }
@@ -38,7 +39,9 @@ impl Walker<'_> {
         } else if let Some(clause) = node.child("export_clause") {
             for (item, name) in clause.children().filter_map(|item| Some((item, item.field("name")?))) {
                 let value = match module {
-                    Some(module) => self.out.member_named(module, export_name(name), Space::Any, name.line(), Role::Import),
+                    Some(module) => {
+                        self.out.member_named(module, export_name(name), Space::Any, name.line(), Role::Import)
+                    }
                     None => self.out.name(name, Space::Any),
                 };
                 self.publish(export_name(item.field("alias").unwrap_or(name)), item.lines(), value);

@@ -21,7 +21,12 @@ macro_rules! language {
                 source: include_str!(concat!($name, ".scm")),
                 query: OnceLock::new(),
             };
-            Language { name: $name, family: Family::Named($kin), extensions: &$extensions, reader: Reader::Query(&TAGS) }
+            Language {
+                name: $name,
+                family: Family::Named($kin),
+                extensions: &$extensions,
+                reader: Reader::Query(&TAGS),
+            }
         };
     };
 }
@@ -54,7 +59,8 @@ impl Tags {
     pub fn read(&self, text: &str, out: &mut Builder) {
         let Some(tree) = self.grammar.parse(text) else { return out.note_damage(None, true) };
         out.note_damage(error_line(&tree), false);
-        let query = self.query.get_or_init(|| Query::new(&self.grammar.language(), self.source).expect("the query is valid"));
+        let query =
+            self.query.get_or_init(|| Query::new(&self.grammar.language(), self.source).expect("the query is valid"));
         let text_of = |node: Node| text.get(node.byte_range()).unwrap_or_default();
         let mut definitions = Vec::new();
         let mut cursor = QueryCursor::new();

@@ -40,7 +40,8 @@ impl<'a> Walker<'a, '_> {
         let (name, owner) = (node.field_text("name"), self.out.scope);
         let in_class = self.out.current().kind == ScopeKind::Type;
         let has_receiver = in_class && !decorators.contains(&"staticmethod");
-        let takes_class = decorators.contains(&"classmethod") || among("__new__ __init_subclass__ __class_getitem__", name);
+        let takes_class =
+            decorators.contains(&"classmethod") || among("__new__ __init_subclass__ __class_getitem__", name);
         let is_property = in_class && decorators.iter().any(|decorator| among(PROPERTIES, decorator));
         let only = |more: &str| decorators.iter().all(|it| among(PLAIN_DECORATORS, it) || among(more, it));
         if among("__getattr__ __getattribute__", name) {

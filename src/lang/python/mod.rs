@@ -8,8 +8,12 @@ use super::{
 };
 
 static GRAMMAR: Grammar = Grammar::new(|| tree_sitter_python::LANGUAGE.into());
-pub(super) static PYTHON: Language =
-    Language { name: "python", family: Family::Python, extensions: &["py", "pyi"], reader: Reader::Walk(&GRAMMAR, read) };
+pub(super) static PYTHON: Language = Language {
+    name: "python",
+    family: Family::Python,
+    extensions: &["py", "pyi"],
+    reader: Reader::Walk(&GRAMMAR, read),
+};
 
 /// What a missing name or a bad call raises.
 const LOOKUP_ERRORS: &str = "ImportError ModuleNotFoundError AttributeError NameError TypeError";
@@ -55,7 +59,11 @@ impl<'a> Walker<'a, '_> {
                 self.visit_children(node);
                 self.out.close();
             }
-            "for_statement" | "for_in_clause" | "named_expression" | "as_pattern" | "except_clause"
+            "for_statement"
+            | "for_in_clause"
+            | "named_expression"
+            | "as_pattern"
+            | "except_clause"
             | "type_alias_statement" => {
                 for child in node.children() {
                     if matches!(child.role(), "left" | "name" | "alias") {
@@ -114,7 +122,9 @@ impl<'a> Walker<'a, '_> {
                     return self.out.parent();
                 }
             }
-            ("hasattr" | "setattr", Some(object), Some(name)) if name.kind() == "string" && name.children().count() == 3 => {
+            ("hasattr" | "setattr", Some(object), Some(name))
+                if name.kind() == "string" && name.children().count() == 3 =>
+            {
                 let object = self.visit(object);
                 self.out.conjure(object, name.unquoted(), name.line());
             }
@@ -131,7 +141,8 @@ impl<'a> Walker<'a, '_> {
     }
 
     fn assignment(&mut self, node: Node<'a>) -> ExprId {
-        let (declared, value) = (node.field("type").map(|it| self.annotation(it)), self.visit_some(node.field("right")));
+        let (declared, value) =
+            (node.field("type").map(|it| self.annotation(it)), self.visit_some(node.field("right")));
         let Some(target) = node.field("left") else { return UNKNOWN };
         if target.text() == "__all__" {
             for name in node.inside("right").filter(|name| name.kind() == "string") {

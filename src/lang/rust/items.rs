@@ -35,7 +35,8 @@ impl Walker<'_> {
         let lines = LineRange::new(attributes.first().unwrap_or(&node).line(), node.lines().end);
         let at = self.out.bind(name, kind, lines, UNKNOWN);
         let binding = self.out.binding(at);
-        binding.is_public = node.child("visibility_modifier").is_some_and(|it| it.text() == "pub") || self.in_trait_impl;
+        binding.is_public =
+            node.child("visibility_modifier").is_some_and(|it| it.text() == "pub") || self.in_trait_impl;
         binding.overrides = self.in_trait_impl;
         let named = |attribute: &Node<'_>| words_in(attribute.text()).next().unwrap_or_default().to_owned();
         let is_plain = attributes.iter().all(|attribute| among(PLAIN_ATTRIBUTES, &named(attribute)));
@@ -50,9 +51,9 @@ impl Walker<'_> {
             Kind::Variable | Kind::Field => self.value(node, at),
             _ => {
                 let mut derives = attributes.iter().filter(|attribute| attribute.text().contains("derive("));
-                let derives_more = derives.any(|it| words_in(it.text()).any(|word| {
-                    word.starts_with(char::is_uppercase) && !among(PLAIN_DERIVES, word)
-                }));
+                let derives_more = derives.any(|it| {
+                    words_in(it.text()).any(|word| word.starts_with(char::is_uppercase) && !among(PLAIN_DERIVES, word))
+                });
                 if derives_more {
                     self.out.doubt(self.out.scope, Doubt::Unproven);
                 }
@@ -157,7 +158,8 @@ impl Walker<'_> {
         self.type_parameters(node);
         let implemented = node.field("trait").map(|name| self.visit(name));
         implemented.into_iter().for_each(|implemented| _ = self.out.mark(implemented, Role::Base));
-        let declared = node.field("type").map(|it| if it.kind() == "reference_type" { it.field("type") } else { Some(it) });
+        let declared =
+            node.field("type").map(|it| if it.kind() == "reference_type" { it.field("type") } else { Some(it) });
         let target = self.visit_some(declared.flatten().map(|it| it.field("trait").unwrap_or(it)));
         let name = self.out.facts.last_name(target).to_owned();
         let scope = self.out.open(ScopeKind::Extension(target), &name);
@@ -181,7 +183,8 @@ impl Walker<'_> {
             return self.out.close();
         }
         let outer = self.out.facts.scope_name(self.out.scope).replace('.', "/");
-        let specifier = match attributes.iter().find(|attribute| words_in(attribute.text()).any(|word| word == "path")) {
+        let specifier = match attributes.iter().find(|attribute| words_in(attribute.text()).any(|word| word == "path"))
+        {
             None => format!("mod {outer}/{}", node.field_text("name").trim_start_matches("r#")),
             Some(path) if outer.is_empty() && path.text().starts_with("path") => {
                 format!("path {}", path.field("value").map_or("", Node::unquoted))
@@ -194,7 +197,8 @@ impl Walker<'_> {
     }
 
     fn use_tree(&mut self, node: Node, prefix: Option<ExprId>, is_public: bool) {
-        let start = |walker: &mut Self, path: Option<Node>| path.map(|path| walker.use_path(path, prefix, true)).or(prefix);
+        let start =
+            |walker: &mut Self, path: Option<Node>| path.map(|path| walker.use_path(path, prefix, true)).or(prefix);
         match node.kind() {
             "use_list" => node.children().for_each(|item| self.use_tree(item, prefix, is_public)),
             "scoped_use_list" => {
@@ -226,7 +230,13 @@ impl Walker<'_> {
                 return start;
             }
         };
-        self.out.member_named(of, name.text(), if continues { Space::Type } else { Space::Any }, name.line(), Role::Import)
+        self.out.member_named(
+            of,
+            name.text(),
+            if continues { Space::Type } else { Space::Any },
+            name.line(),
+            Role::Import,
+        )
     }
 }
 

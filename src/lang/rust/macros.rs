@@ -15,7 +15,13 @@ const MAX_MACRO_DEPTH: usize = 4;
 impl Walker<'_> {
     pub(super) fn macro_definition(&mut self, node: Node) {
         // The `!` keeps it apart from a function of the same name. A `use` of the plain name is never judged.
-        self.out.bind_in(self.out.scope, &format!("{}!", node.field_text("name")), Kind::Function, node.lines(), UNKNOWN);
+        self.out.bind_in(
+            self.out.scope,
+            &format!("{}!", node.field_text("name")),
+            Kind::Function,
+            node.lines(),
+            UNKNOWN,
+        );
         self.out.conjure(UNKNOWN, node.field_text("name"), node.line());
         self.tokens(node, false);
     }
@@ -48,7 +54,8 @@ impl Walker<'_> {
             _ if tree.text().starts_with('(') => format!("f{};", tree.text()),
             _ => format!("{};", tree.text()),
         };
-        let syntax = Syntax::fragment(&GRAMMAR, &code, tree.line(), tree.depth()).filter(|it| it.error_line.is_none())?;
+        let syntax =
+            Syntax::fragment(&GRAMMAR, &code, tree.line(), tree.depth()).filter(|it| it.error_line.is_none())?;
         let call = syntax.root().first().and_then(Node::first).filter(|_| tree.text().starts_with('('));
         self.macro_depth += 1;
         let mut values = Vec::new();

@@ -214,7 +214,8 @@ impl Walker<'_> {
                 for part in node.children().skip(1) {
                     match part.field("name").filter(|_| part.kind() == "field_pattern") {
                         Some(name) => {
-                            let field = self.out.member_named(whole, name.text(), Space::Field, name.line(), Role::Read);
+                            let field =
+                                self.out.member_named(whole, name.text(), Space::Field, name.line(), Role::Read);
                             self.pattern(part.field("pattern").unwrap_or(name), field);
                         }
                         None => self.pattern(part, inner),

@@ -1,0 +1,112 @@
+//! Last reasons to doubt a break. They take a search of the whole commit, so only would-be findings get them.
+
+use std::collections::{HashMap, HashSet};
+
+use itertools::Itertools;
+use rayon::prelude::*;
+
+use super::judge::Suspect;
+use crate::domain::Side;
+use crate::index::resolve::{Lack, Place, Resolver, Value};
+use crate::index::{File, Needle, View};
+use crate::lang::{self, Expr, Family, Role, ScopeKind};
+use crate::subject::Subject;
+
+const MANIFESTS: &str = "pyproject.toml setup.py setup.cfg Pipfile package.json go.mod Cargo.toml pom.xml build.gradle \
+    build.gradle.kts libs.versions.toml";
+
+pub(super) fn excuse(subject: &Subject, suspects: &mut [Suspect]) {
+    let head = &subject.head;
+    let dependencies = new_dependency_words(subject);
+    let key = |it: &Suspect| {
+        (
+            it.family,
+            it.broken.name.clone(),
+            it.lack.as_ref().map(std::mem::discriminant),
+            it.owner.as_ref().map(|owner| (owner.file.path.clone(), owner.scope)),
+        )
+    };
+    let sure: Vec<&Suspect> = suspects
+        .iter()
+        .filter(|it| it.doubt.is_none() && (it.lack.is_some() || it.owner.is_some()))
+        .unique_by(|it| key(it))
+        .collect();
+    let needles = sure.iter().flat_map(|it| {
+        [
+            Needle::new(it.family, &it.broken.name),
+            Needle::new(it.family, it.owner.as_ref().map_or(&it.broken.name, Place::name)),
+        ]
+    });
+    let mentions = head.mentions(&needles.collect_vec());
+    let examine = |(suspect, paths): (&&Suspect, &[Vec<&str>])| {
+        let files = || head.files(paths.concat().into_iter().unique());
+        let alibi = match &suspect.lack {
+            Some(Lack::Package) => lang::words_in(&suspect.broken.name)
+                .any(|word| dependencies.contains(&word.to_lowercase()))
+                .then_some("a new dependency may provide it"),
+            Some(Lack::Module) => None,
+            _ => files().iter().find_map(|file| {
+                let conjured =
+                    is_conjured(head, file, suspect).then_some("it may be defined by a macro, or set from outside");
+                conjured.or_else(|| is_in_subtype(subject, file, suspect).then_some("a subclass or a trait has it"))
+            }),
+        };
+        Some((key(suspect), alibi?))
+    };
+    let alibis: HashMap<_, _> = sure.par_iter().zip(mentions.par_chunks(2)).filter_map(examine).collect();
+    for suspect in suspects {
+        suspect.doubt = suspect.doubt.or_else(|| alibis.get(&key(suspect)).copied());
+    }
+}
+
+/// The words of the lines that the change adds to lists of dependencies.
+fn new_dependency_words(subject: &Subject) -> HashSet<String> {
+    let is_manifest = |name: &str| lang::among(MANIFESTS, name) || name.starts_with("requirements");
+    let manifests = subject.changes.iter().filter(|change| is_manifest(lang::file_name(&change.path)));
+    let lines = manifests.flat_map(|change| change.changed_lines(Side::Head)).map(|(_, line)| line.to_lowercase());
+    lines
+        .flat_map(|line| {
+            lang::words_in(&line).chain(lang::words_in(&line.replace('-', "_"))).map(str::to_owned).collect_vec()
+        })
+        .collect()
+}
+
+fn is_conjured(head: &View, file: &File, suspect: &Suspect) -> bool {
+    let facts = &file.facts;
+    let mut uses =
+        facts.uses.iter().filter(|it| it.role == Role::Conjure && facts.last_name(it.expr) == suspect.broken.name);
+    uses.any(|usage| match (&suspect.lack, facts.expr(usage.expr)) {
+        (None, _) => false,
+        (Some(Lack::Export | Lack::Name), Expr::Member(on, ..)) if on != lang::UNKNOWN => {
+            matches!(Resolver::resolve(head, file, on), Value::Module(_))
+                || lang::among("window global globalThis builtins", facts.last_name(on))
+        }
+        (Some(Lack::Export), _) => suspect.family != Family::Python,
+        _ => true,
+    })
+}
+
+/// In Python and TypeScript a value may be of a subclass of its declared type. In Rust a method may move to a trait.
+fn is_in_subtype(subject: &Subject, file: &File, suspect: &Suspect) -> bool {
+    let (Some(owner), name) = (&suspect.owner, suspect.broken.name.as_str()) else { return false };
+    let places = (0..file.facts.scopes.len() as u32).map(|scope| Place { file: file.clone(), scope });
+    let declares = |class: &Place| !file.facts.bound_as(class.scope, name).is_empty();
+    places.filter(|place| place.kind() == ScopeKind::Type).any(|class| match suspect.family {
+        Family::Python | Family::JavaScript => {
+            let has = declares(&class)
+                || (suspect.lack.is_some()
+                    && class.get().inherits.len() > 1
+                    && Resolver::has_member(&subject.head, &class, name));
+            has && Resolver::ancestors(&subject.head, &class).contains(owner)
+        }
+        Family::Rust => {
+            let is_trait = file
+                .facts
+                .bindings
+                .iter()
+                .any(|it| it.members == Some(class.scope) && it.kind == lang::Kind::Interface);
+            declares(&class) && is_trait && suspect.lack.is_some() && subject.change(&file.path).is_some()
+        }
+        _ => false,
+    })
+}

@@ -1,0 +1,124 @@
+//! How the files of a commit make up modules and packages. Each part is worked out when first needed.
+
+use std::collections::HashMap;
+use std::sync::{Arc, OnceLock};
+
+use globset::Glob;
+use itertools::Itertools;
+
+use super::{Lack, Place, Resolver, Value, go, java, javascript, python, rules, rust};
+use crate::index::{File, Memo, View};
+use crate::lang::{self, Doubt, Family, ScopeKind, among, folder_of, words_in};
+
+type ByTypeName = HashMap<String, Vec<Place>>;
+
+#[derive(Default)]
+pub(in crate::index) struct Layout {
+    /// By the importing file or its folder, and specifier.
+    modules: Memo<(Family, String, String), Value>,
+    /// By Go package or Rust crate, then by the name of the type.
+    extensions: Memo<(Family, String), Arc<ByTypeName>>,
+    /// By the path and scope of the type.
+    extensions_of: Memo<(String, u32), Vec<Place>>,
+    pub(super) python: OnceLock<python::Roots>,
+    pub(super) javascript: javascript::Projects,
+    pub(super) go: go::Modules,
+    pub(super) rust: rust::Crates,
+    pub(super) java: java::Packages,
+}
+
+impl View {
+    pub(super) fn layout(&self) -> &Layout {
+        &self.0.layout
+    }
+
+    pub(super) fn module(&self, from: &File, specifier: &str) -> Value {
+        let family = from.family();
+        let origin = if matches!(family, Family::Rust | Family::Python) { &from.path } else { folder_of(&from.path) };
+        let key = (family, origin.to_owned(), specifier.to_owned());
+        self.layout().modules.get(key, || (rules(family).module)(self, from, specifier))
+    }
+
+    /// The Go methods or Rust `impl` blocks of a type.
+    pub(super) fn extensions(&self, class: &Place) -> Vec<Place> {
+        let (family, path) = (class.file.family(), &class.file.path);
+        let (folder, is_deep) = match family {
+            Family::Go => (folder_of(path), false),
+            Family::Rust => (rust::crate_folder(self, path), true),
+            _ => return Vec::new(),
+        };
+        let list = || {
+            let is_part = |path: &&str| {
+                lang::Language::of(path).is_some_and(|it| it.family == family) && (is_deep || folder_of(path) == folder)
+            };
+            let files = self.files(self.tree().below(folder).map(|(path, _)| path).filter(is_part));
+            let places = files
+                .iter()
+                .flat_map(|file| (0..file.facts.scopes.len() as u32).map(|scope| Place { file: file.clone(), scope }));
+            let extensions = places.filter(|place| matches!(place.kind(), ScopeKind::Extension(_)));
+            Arc::new(extensions.into_group_map_by(|place| place.name().to_owned()))
+        };
+        self.layout().extensions_of.get((path.clone(), class.scope), || {
+            let by_name = self.layout().extensions.get((family, folder.to_owned()), list);
+            // One whose type cannot be told counts too, so that a method is never missed.
+            let is_ours = |it: &&Place| {
+                Resolver::extended(self, it).is_none_or(|target| {
+                    target == *class || (target.file.path == *path && target.name() == class.name())
+                })
+            };
+            by_name.get(class.name()).into_iter().flatten().filter(is_ours).cloned().collect()
+        })
+    }
+
+    pub(super) fn has(&self, path: &str) -> bool {
+        self.tree().entries.contains_key(path)
+    }
+
+    pub(super) fn has_folder(&self, folder: &str) -> bool {
+        self.tree().below(folder).next().is_some()
+    }
+
+    /// The entries whose path is `path` and then a dot.
+    pub(super) fn with_any_extension(&self, path: &str) -> impl Iterator<Item = &str> {
+        self.tree().entries.range(format!("{path}.")..format!("{path}/")).map(|(path, _)| path.as_str())
+    }
+
+    /// The paths of the files with one name, outside copies of other projects.
+    pub(super) fn named<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a str> {
+        let paths = self.tree().files().map(|(path, _)| path);
+        paths.filter(move |path| path.ends_with(name) && lang::file_name(path) == name && !lang::is_inert(path))
+    }
+
+    /// The value of an import that points at `path`, where there is no file.
+    pub(super) fn absent_module(&self, path: &str, extension: &str, least: Doubt) -> Value {
+        Value::missing(Lack::Module, self.doubt_of_absence(path, extension).max(least), path)
+    }
+
+    /// Why a module that is not in the commit may be there when the code is built.
+    pub(super) fn doubt_of_absence(&self, path: &str, extension: &str) -> Doubt {
+        let is_elsewhere = path.starts_with("..") || lang::folders_above(path).chain([path]).any(|part| self.has(part));
+        let absent = lang::folders_above(path).take_while(|folder| !self.has_folder(folder)).chain([path]);
+        let mut names: Vec<String> = absent.map(|part| lang::file_name(part).to_owned()).collect();
+        let built = "generated gen dist build out target node_modules version pb2 pb proto grpc wasm pkg local";
+        let looks_built =
+            names.iter().flat_map(|name| words_in(name)).flat_map(|word| word.split('_')).any(|it| among(built, it));
+        names.push(format!("{}.{extension}", lang::file_name(path)));
+        let ignores = lang::folders_above(path).filter_map(|folder| self.text(&lang::join(folder, ".gitignore")));
+        match () {
+            _ if is_elsewhere || ignores.into_iter().any(|rules| is_ignored(&rules, &names)) => Doubt::Dynamic,
+            _ if looks_built => Doubt::Unproven,
+            _ => Doubt::None,
+        }
+    }
+}
+
+/// Whether the last part of any pattern matches one of `names`. It errs towards yes.
+fn is_ignored(gitignore: &str, names: &[String]) -> bool {
+    let patterns = gitignore.lines().map(str::trim).filter(|line| !line.starts_with(['#', '!']));
+    let mut parts = patterns.filter_map(|line| line.rsplit('/').find(|part| !part.trim_matches('*').is_empty()));
+    parts.any(|part| {
+        let glob =
+            part.contains(['*', '?', '[']).then(|| Glob::new(part).ok()).flatten().map(|it| it.compile_matcher());
+        names.iter().any(|name| name == part || glob.as_ref().is_some_and(|glob| glob.is_match(name)))
+    })
+}

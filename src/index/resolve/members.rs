@@ -1,0 +1,166 @@
+//! The members of modules and types.
+
+use super::{Definition, Definitions, Lack, Lookup, Module, Place, Resolver, Value, rules};
+use crate::index::{File, View};
+use crate::lang::{Doubt, ExprId, Family, Kind, ScopeKind, Space, among};
+
+/// More than any real hierarchy has.
+const MAX_ANCESTORS: usize = 100;
+
+impl<'a> Resolver<'a> {
+    pub fn has_member(view: &'a View, class: &Place, name: &str) -> bool {
+        Self::new(view).in_type(class, name, Space::Any).is_ok()
+    }
+
+    /// The types in this repository that `place` inherits from or implements, at any distance.
+    pub fn ancestors(view: &'a View, place: &Place) -> Vec<Place> {
+        let (mut found, mut ahead) = (Vec::new(), vec![place.clone()]);
+        while let Some(class) = ahead.pop().filter(|_| found.len() < MAX_ANCESTORS) {
+            for base in class.get().inherits.iter().chain(&class.get().implements) {
+                if let Value::Type(base) = Self::new(view).operand(&class.file, *base)
+                    && !found.contains(&base)
+                {
+                    found.push(base.clone());
+                    ahead.push(base);
+                }
+            }
+        }
+        found
+    }
+
+    /// What calling a class runs. An empty list is the implicit constructor, and `None` one that is not known.
+    pub fn constructors(view: &'a View, class: &Place) -> Option<Vec<Definition>> {
+        Self::new(view).inherited_constructors(class)
+    }
+
+    fn inherited_constructors(&mut self, class: &Place) -> Option<Vec<Definition>> {
+        let members = class.file.facts.bound_in(class.scope).iter();
+        let members = members.map(|index| Definition { file: class.file.clone(), index: *index });
+        let mut found: Vec<Definition> = members.filter(|it| it.binding().kind == Kind::Constructor).collect();
+        if class.file.facts.is_partial {
+            return None;
+        }
+        if !found.is_empty() || class.file.family() == Family::Java {
+            return Some(found);
+        }
+        for base in &class.get().inherits {
+            match self.operand(&class.file, *base) {
+                Value::Type(base) => found.extend(self.step(None, |this| this.inherited_constructors(&base))?),
+                _ if found.is_empty() => return None,
+                _ => {}
+            }
+        }
+        Some(found)
+    }
+
+    /// `from` is the file that asks.
+    pub(super) fn member(&mut self, from: &File, owner: Value, name: &str, space: Space) -> Value {
+        let (class, lookup, is_bound) = match owner {
+            Value::External => return Value::External,
+            Value::Module(module) => {
+                let lookup = self.step(Ok(Value::Unknown), |this| this.in_module(from, &module, name, space));
+                return lookup.unwrap_or_else(|doubt| Value::missing(Lack::Export, doubt, &module.path));
+            }
+            Value::Type(class) => (class.clone(), self.in_type(&class, name, space), false),
+            Value::Instance(class) => (class.clone(), self.in_type(&class, name, space), true),
+            Value::Super(class) => {
+                let lookup = self.in_bases(std::slice::from_ref(&class), name, space, Vec::new());
+                // In Python the next class in line may be a sibling that only a subclass brings in.
+                let least = if from.family() == Family::Python && class.get().inherits.is_empty() {
+                    Doubt::Dynamic
+                } else {
+                    Doubt::None
+                };
+                (class, lookup.map_err(|doubt| doubt.max(least)), true)
+            }
+            _ => return Value::Unknown,
+        };
+        match lookup {
+            Ok(Value::Definitions(found)) => Value::Definitions(Definitions { is_bound, ..found }),
+            Ok(value) => value,
+            Err(doubt) => Value::missing(Lack::Member(class.clone()), doubt, &class.file.path),
+        }
+    }
+
+    pub(super) fn in_module(&mut self, from: &File, module: &Module, name: &str, space: Space) -> Lookup {
+        let (mut values, mut doubt) = (Vec::new(), module.doubt);
+        for place in &module.places {
+            // The imports of a Go file are its own, and no part of the package.
+            let is_import = |at: &u32| place.file.facts.bindings[*at as usize].kind == Kind::Alias;
+            if from.family() == Family::Go && place.file.facts.bound_as(place.scope, name).iter().any(is_import) {
+                continue;
+            }
+            match self.in_scope(place, name, space) {
+                Ok(value) => values.push(value),
+                Err(more) => doubt = doubt.max(more),
+            }
+        }
+        match Value::merge(values) {
+            Some(value) => Ok(value.doubted(module.doubt)),
+            None => (rules(from.family()).child)(self, from, module, name).map_err(|more| doubt.max(more)),
+        }
+    }
+
+    pub(super) fn in_type(&mut self, class: &Place, name: &str, space: Space) -> Lookup {
+        let family = class.file.family();
+        let mut parts = vec![class.clone()];
+        // A Rust or Go field is never declared in an extension.
+        if space != Space::Field {
+            parts.extend(self.view.extensions(class));
+        }
+        let own: Vec<Value> = parts.iter().filter_map(|part| self.declared(part, name, space)).collect();
+        let may_be_overloaded = family == Family::Java && space == Space::Method;
+        let lookup = match Value::merge(own) {
+            Some(value) if !may_be_overloaded => return Ok(value),
+            own => self.in_bases(&parts, name, space, own.into_iter().collect()),
+        };
+        let is_universal = among(rules(family).universal_members, name) || name.ends_with("__");
+        let least = if is_universal { Doubt::Dynamic } else { Doubt::None };
+        let doubt = parts.iter().map(|part| self.doubt_of(part, name)).fold(least, Doubt::max);
+        lookup.map(|value| value.doubted(doubt)).map_err(|more| doubt.max(more))
+    }
+
+    /// Adds what the bases of `parts` have to `values`.
+    fn in_bases(&mut self, parts: &[Place], name: &str, space: Space, mut values: Vec<Value>) -> Lookup {
+        let mut doubt = Doubt::None;
+        for part in parts {
+            if self.active_scopes.contains(part) {
+                return Err(Doubt::Unproven);
+            }
+            let family = part.file.family();
+            self.active_scopes.push(part.clone());
+            for base in &part.get().inherits {
+                match self.in_base(&part.file, *base, name, space) {
+                    Ok(value) => values.push(value),
+                    // Only in Java does a later base add to what an earlier one has.
+                    Err(more) if values.is_empty() || family == Family::Java => doubt = doubt.max(more),
+                    Err(_) => {}
+                }
+            }
+            self.active_scopes.pop();
+        }
+        let if_found = if doubt > Doubt::Unproven { doubt } else { Doubt::None };
+        Value::merge(values).map(|value| value.doubted(if_found)).ok_or(doubt.max(Doubt::Unproven))
+    }
+
+    fn in_base(&mut self, file: &File, base: ExprId, name: &str, space: Space) -> Lookup {
+        let rules = rules(file.family());
+        match self.operand(file, base) {
+            Value::Type(base) => self.step(Ok(Value::Unknown), |this| this.in_type(&base, name, space)),
+            Value::External if among(rules.standard_members, name) => Err(Doubt::Dynamic),
+            Value::External if among(rules.standard_bases, file.facts.last_name(base)) => Err(Doubt::Unproven),
+            Value::External => Err(Doubt::Inherited),
+            _ => Err(Doubt::Dynamic),
+        }
+    }
+
+    /// The type that an `impl` or a Go method adds to.
+    pub(super) fn extended(view: &'a View, extension: &Place) -> Option<Place> {
+        let ScopeKind::Extension(target) = extension.kind() else { return None };
+        // Only names and modules lead to a type, so this never needs the extensions that are being listed.
+        let mut resolver = Self::new(view);
+        let is_path = extension.file.facts.spelling(target).iter().rev().skip(1).all(|name| !name.is_empty());
+        let value = is_path.then(|| resolver.evaluate(&extension.file, target, Space::Type))?;
+        value.definitions().first()?.members()
+    }
+}

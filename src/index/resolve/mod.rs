@@ -1,0 +1,282 @@
+//! Follows a name through scopes, imports and base types to its definition. What differs by language is in its
+//! [`Rules`]. Nothing is remembered between names, so an answer never depends on what was asked before.
+
+mod go;
+mod java;
+mod javascript;
+mod layout;
+mod members;
+mod python;
+mod rust;
+mod value;
+
+pub(super) use layout::Layout;
+pub(crate) use value::*;
+
+use super::{File, View};
+use crate::lang::{Doubt, Expr, ExprId, Family, Kind, ScopeKind, Space, among};
+
+/// Steps and depth for one name. Past either it is unknown.
+const FUEL: u32 = 20_000;
+const MAX_DEPTH: u32 = 60;
+/// A name with more definitions than this in one scope is not followed.
+const MAX_BINDINGS: usize = 64;
+
+/// A value, or why its absence may not be real.
+type Lookup = Result<Value, Doubt>;
+
+/// How one family of languages finds what is not in the file at hand.
+struct Rules {
+    /// What an import's specifier means.
+    module: fn(&View, &File, &str) -> Value,
+    /// A bare name that the file does not declare.
+    global: fn(&mut Resolver, &File, &str, Space) -> Lookup,
+    /// A member that a module's files do not declare, such as a submodule.
+    child: fn(&mut Resolver, &File, &Module, &str) -> Lookup,
+    /// Names that need no import.
+    builtins: &'static str,
+    /// Members that any type may have.
+    universal_members: &'static str,
+    /// Base types of the standard library, which have no members but `standard_members`.
+    standard_bases: &'static str,
+    standard_members: &'static str,
+}
+
+fn rules(family: Family) -> &'static Rules {
+    match family {
+        Family::JavaScript => &javascript::RULES,
+        Family::Go => &go::RULES,
+        Family::Rust => &rust::RULES,
+        Family::Java => &java::RULES,
+        // Other families have no expression that needs rules.
+        Family::Python | Family::Named(_) | Family::Doc => &python::RULES,
+    }
+}
+
+pub(crate) struct Resolver<'a> {
+    view: &'a View,
+    fuel: u32,
+    depth: u32,
+    /// The aliases and variables being followed, and the scopes whose stars or bases are being searched.
+    active_bindings: Vec<Definition>,
+    active_scopes: Vec<Place>,
+}
+
+impl<'a> Resolver<'a> {
+    pub fn resolve(view: &'a View, file: &File, expr: ExprId) -> Value {
+        let mut resolver = Self::new(view);
+        let value = resolver.evaluate(file, expr, Space::Any);
+        if resolver.fuel == 0 { Value::Unknown } else { value }
+    }
+
+    /// The scopes in which the members of a type or module are declared.
+    pub fn places(view: &'a View, file: &File, expr: ExprId) -> Vec<Place> {
+        match Self::new(view).operand(file, expr) {
+            Value::Module(module) => module.places.clone(),
+            Value::Type(place) => vec![place],
+            _ => Vec::new(),
+        }
+    }
+
+    fn new(view: &'a View) -> Self {
+        Self { view, fuel: FUEL, depth: 0, active_bindings: Vec::new(), active_scopes: Vec::new() }
+    }
+
+    /// Takes one step down, unless the effort is spent.
+    fn step<T>(&mut self, spent: T, work: impl FnOnce(&mut Self) -> T) -> T {
+        self.fuel = if self.depth == MAX_DEPTH { 0 } else { self.fuel.saturating_sub(1) };
+        if self.fuel == 0 {
+            return spent;
+        }
+        self.depth += 1;
+        let result = work(self);
+        self.depth -= 1;
+        result
+    }
+
+    /// `wanted` narrows a name that could mean anything, as the target of an import does.
+    fn evaluate(&mut self, file: &File, expr: ExprId, wanted: Space) -> Value {
+        let narrowed = |space| if space == Space::Any { wanted } else { space };
+        let place = |scope| Place { file: file.clone(), scope };
+        self.step(Value::Unknown, |this| match file.facts.expr(expr) {
+            Expr::Unknown => Value::Unknown,
+            Expr::Name(scope, name, space) => this.name(&place(scope), file.facts.name(name), narrowed(space)),
+            Expr::Member(of, name, space) => {
+                let owner = this.operand(file, of);
+                this.member(file, owner, file.facts.name(name), narrowed(space))
+            }
+            Expr::Module(specifier) => this.view.module(file, file.facts.name(specifier)),
+            Expr::Scope(scope) if place(scope).kind() == ScopeKind::Module => {
+                Value::module(&file.path, vec![place(scope)], Doubt::None)
+            }
+            Expr::Scope(scope) => Value::Type(place(scope)),
+            Expr::Super(scope) => Value::Super(place(scope)),
+            Expr::Call(callee) => this.result(file, callee),
+            Expr::Instance(of) => instance(this.operand(file, of)),
+            Expr::Held(value) => this.operand(file, value),
+            Expr::Wrapped(inner) => Value::Wrapped(Box::new(this.operand(file, inner))),
+            Expr::Unwrapped(outer) => match this.operand(file, outer) {
+                Value::Wrapped(inner) => *inner,
+                _ => Value::Unknown,
+            },
+        })
+    }
+
+    /// The module, type or instance that an expression stands for, as opposed to the definition that it names.
+    fn operand(&mut self, file: &File, expr: ExprId) -> Value {
+        let value = self.evaluate(file, expr, Space::Any);
+        self.settle(value)
+    }
+
+    fn settle(&mut self, value: Value) -> Value {
+        match value {
+            Value::Missing(missing) if matches!(missing.lack, Lack::Package | Lack::Name) => Value::External,
+            Value::Missing(_) => Value::Unknown,
+            Value::Definitions(found) => {
+                // A property is both a method and a field.
+                let is_field = found.list.iter().any(|it| it.binding().kind == Kind::Field);
+                let meant = found.list.iter().filter(|it| !is_field || !it.binding().kind.is_callable());
+                let values: Vec<Value> = meant.map(|definition| self.content(definition)).collect();
+                Value::merge(values).unwrap_or(Value::Unknown)
+            }
+            settled => settled,
+        }
+    }
+
+    fn content(&mut self, definition: &Definition) -> Value {
+        match (definition.binding().kind, definition.members()) {
+            (Kind::Module, Some(place)) => Value::module(&definition.file.path, vec![place], Doubt::None),
+            (kind, Some(place)) if kind.is_type() => Value::Type(place),
+            (_, Some(object)) => Value::Instance(object),
+            (kind, None) if kind.is_callable() => Value::Unknown,
+            _ => self.follow(definition, |this| this.operand(&definition.file, definition.binding().value)),
+        }
+    }
+
+    /// Unknown if `definition` is already being followed.
+    fn follow(&mut self, definition: &Definition, work: impl FnOnce(&mut Self) -> Value) -> Value {
+        if self.active_bindings.contains(definition) {
+            return Value::Unknown;
+        }
+        self.active_bindings.push(definition.clone());
+        let value = work(self);
+        self.active_bindings.pop();
+        value
+    }
+
+    fn result(&mut self, file: &File, callee: ExprId) -> Value {
+        let callee = self.evaluate(file, callee, Space::Any);
+        let functions = callee.definitions();
+        if functions.is_empty() || !functions.iter().all(|it| it.binding().kind.is_callable()) {
+            return instance(self.settle(callee));
+        }
+        let results: Vec<Value> = functions.iter().map(|it| self.operand(&it.file, it.binding().value)).collect();
+        Value::merge(results).unwrap_or(Value::Unknown)
+    }
+
+    /// A bare name, from the scope `from` outward.
+    fn name(&mut self, from: &Place, name: &str, space: Space) -> Value {
+        let (file, family) = (&from.file, from.file.family());
+        let mut doubt = Doubt::Unproven;
+        let mut note = |lookup: Lookup| lookup.map_err(|more| doubt = doubt.max(more)).ok();
+        for scope in file.facts.scopes_from(from.scope) {
+            let place = Place { file: file.clone(), scope };
+            let found = match (place.kind(), family) {
+                (ScopeKind::Type, Family::Java) => note(self.in_type(&place, name, space)),
+                (ScopeKind::Type, Family::Python) if scope == from.scope => self.declared(&place, name, space),
+                (ScopeKind::Type | ScopeKind::Extension(_), _) => None,
+                (_, Family::JavaScript) if scope == file.facts.exports => None,
+                // A Java class's own package outranks its star imports.
+                (ScopeKind::Module, Family::Java) => self
+                    .declared(&place, name, space)
+                    .or_else(|| note((rules(family).global)(self, file, name, space)))
+                    .or_else(|| note(self.in_scope(&place, name, space))),
+                _ => note(self.in_scope(&place, name, space)),
+            };
+            if let Some(value) = found {
+                return value;
+            }
+            if family == Family::Rust && place.kind() == ScopeKind::Module {
+                break;
+            }
+        }
+        note((rules(family).global)(self, file, name, space)).unwrap_or_else(|| match space {
+            Space::Import => Value::missing(Lack::Name, doubt, &file.path),
+            _ if among(rules(family).builtins, name) => Value::External,
+            _ => Value::missing(Lack::Name, doubt, &file.path),
+        })
+    }
+
+    /// What the scope itself binds to `name`.
+    fn declared(&mut self, place: &Place, name: &str, space: Space) -> Option<Value> {
+        let bound = place.file.facts.bound_as(place.scope, name);
+        if bound.len() > MAX_BINDINGS {
+            return Some(Value::Unknown);
+        }
+        let (mut values, mut has_broken_alias) = (Vec::new(), false);
+        for definition in bound.iter().map(|index| Definition { file: place.file.clone(), index: *index }) {
+            let (file, binding) = (&definition.file, definition.binding());
+            match binding.kind {
+                kind if !space.admits(kind) => {}
+                // In `use log::log`, the first `log` is not the import itself.
+                Kind::Alias if self.active_bindings.contains(&definition) => {
+                    has_broken_alias |= self.is_in_cycle(&definition)
+                }
+                Kind::Alias => match self.follow(&definition, |this| this.evaluate(file, binding.value, space)) {
+                    Value::Missing(missing) if missing.lack == Lack::Package => values.push(Value::External),
+                    // The import is what is broken, and it is reported alone.
+                    Value::Missing(_) => has_broken_alias = true,
+                    Value::Module(_) if !space.admits(Kind::Module) => {}
+                    value => values.push(value),
+                },
+                Kind::Local => values.push(self.content(&definition)),
+                _ => values.push(Value::Definitions(Definitions {
+                    list: vec![definition],
+                    is_bound: false,
+                    doubt: Doubt::None,
+                })),
+            }
+        }
+        Value::merge(values).or(has_broken_alias.then_some(Value::Unknown))
+    }
+
+    /// Whether an alias was reached again by way of another, and not just from its own path.
+    fn is_in_cycle(&self, alias: &Definition) -> bool {
+        self.active_bindings.last() != Some(alias)
+    }
+
+    /// What the scope binds, or takes in by star imports.
+    fn in_scope(&mut self, place: &Place, name: &str, space: Space) -> Lookup {
+        if let Some(value) = self.declared(place, name, space) {
+            return Ok(value);
+        }
+        let mut doubt = self.doubt_of(place, name);
+        if place.get().inherits.is_empty() || name == crate::lang::DEFAULT_EXPORT || self.active_scopes.contains(place)
+        {
+            return Err(doubt);
+        }
+        self.active_scopes.push(place.clone());
+        let mut values = Vec::new();
+        for star in &place.get().inherits {
+            let source = self.operand(&place.file, *star);
+            match self.member(&place.file, source, name, space) {
+                Value::Missing(missing) => doubt = doubt.max(missing.doubt),
+                Value::External => doubt = doubt.max(Doubt::Inherited),
+                Value::Unknown => doubt = Doubt::Dynamic,
+                value => values.push(value),
+            }
+        }
+        self.active_scopes.pop();
+        Value::merge(values).ok_or(doubt)
+    }
+
+    /// Why `place` may have a name that it was not seen to declare.
+    fn doubt_of(&self, place: &Place, name: &str) -> Doubt {
+        let is_whole = matches!(place.kind(), ScopeKind::Function | ScopeKind::Block) || !place.file.facts.is_partial;
+        if !is_whole && self.view.has_word(&place.file.path, name) { Doubt::Dynamic } else { place.get().doubt }
+    }
+}
+
+fn instance(class: Value) -> Value {
+    if let Value::Type(place) = class { Value::Instance(place) } else { Value::Unknown }
+}

@@ -1,0 +1,138 @@
+//! Python's modules and packages.
+
+use itertools::Itertools;
+
+use super::{Lack, Lookup, Module, Resolver, Rules, Value};
+use crate::index::{File, View};
+use crate::lang::{Doubt, Space, among, file_name, folder_of, folders_above, join, stem};
+
+pub(super) static RULES: Rules = Rules {
+    module,
+    global,
+    child,
+    builtins: "abs aiter all anext any ascii bin bool breakpoint bytearray bytes callable chr classmethod compile complex \
+        delattr dict dir divmod enumerate eval exec filter float format frozenset getattr globals hasattr hash help hex id \
+        input int isinstance issubclass iter len list locals map max memoryview min next object oct open ord pow print \
+        property range repr reversed round set setattr slice sorted staticmethod str sum super tuple type vars zip \
+        BaseException BaseExceptionGroup BlockingIOError BrokenPipeError ConnectionError ConnectionRefusedError \
+        ConnectionResetError Exception ExceptionGroup FileExistsError FileNotFoundError InterruptedError \
+        IsADirectoryError ModuleNotFoundError NotADirectoryError PermissionError RecursionError ResourceWarning \
+        StopAsyncIteration TimeoutError Warning",
+    universal_members: "mro",
+    standard_bases: "Exception BaseException ValueError TypeError KeyError RuntimeError LookupError Warning dict Dict \
+        OrderedDict list List set Set tuple Mapping MutableMapping Sequence MutableSequence MutableSet Iterable Iterator \
+        AsyncIterable AsyncIterator Enum NamedTuple ContextManager AbstractContextManager",
+    standard_members: "add add_note append args clear copy count difference discard extend fromkeys get index insert \
+        intersection isdisjoint issubset items keys move_to_end name pop popitem remove reverse setdefault sort union \
+        update value values with_traceback _asdict _fields _make _replace",
+};
+
+/// Modules of the standard library whose names projects often give to files of their own.
+const STANDARD_MODULES: &str = "abc array ast asyncio base64 calendar cmd code collections copy csv dataclasses datetime \
+    decimal email enum functools gzip hashlib html http importlib inspect io itertools json locale logging math numbers \
+    operator os pathlib pickle platform profile queue random re resource secrets select signal site socket ssl statistics \
+    string struct subprocess sys tempfile test threading time token tokenize trace types typing unittest urllib uuid \
+    warnings xml";
+
+/// The folders from which the repository's projects import by absolute name.
+pub(super) struct Roots(Vec<String>);
+
+fn roots(view: &View) -> &[String] {
+    let find = || {
+        let manifests = ["pyproject.toml", "setup.py", "setup.cfg"].into_iter().flat_map(|name| view.named(name));
+        let projects = [""].into_iter().chain(manifests.map(folder_of)).unique();
+        let roots = projects.flat_map(|project| ["", "src", "lib", "python"].map(|inner| join(project, inner)));
+        Roots(
+            roots
+                .filter(|root| view.has_folder(root) && (root.is_empty() || !is_package(view, root)))
+                .unique()
+                .collect(),
+        )
+    };
+    &view.layout().python.get_or_init(find).0
+}
+
+fn module(view: &View, from: &File, specifier: &str) -> Value {
+    let dotted = specifier.trim_start_matches('.');
+    let (dots, relative) = (specifier.len() - dotted.len(), dotted.trim().replace('.', "/"));
+    if dots > 0 {
+        let folder = join(folder_of(&from.path), &"../".repeat(dots - 1));
+        return descend(view, &folder, &relative, Doubt::None);
+    }
+    let top = relative.split('/').next().unwrap_or_default();
+    if among(STANDARD_MODULES, top) {
+        return Value::External;
+    }
+    let holds = |root: &&str| is_package(view, &join(root, top)) || view.has(&join(root, &format!("{top}.py")));
+    let is_near = |root: &&str| folders_above(&from.path).any(|folder| folder == *root || folder == folder_of(root));
+    let (near, far): (Vec<&str>, Vec<&str>) = roots(view).iter().map(String::as_str).filter(holds).partition(is_near);
+    // A script or a test also imports from beside itself, but whether it is run that way cannot be told.
+    let is_other = |folder: &&str| join(folder, &format!("{top}.py")) != from.path;
+    let beside = folders_above(&from.path).filter(|folder| !is_package(view, folder)).filter(is_other).find(holds);
+    let own = near.into_iter().filter(is_other).max_by_key(|root| root.len());
+    let found = match (beside, own, &far[..]) {
+        (Some(beside), own, _) if own.is_none_or(|own| own.len() < beside.len()) => Some((beside, Doubt::Unproven)),
+        (_, Some(own), _) => Some((own, Doubt::None)),
+        (_, _, [only]) => Some((*only, Doubt::Unproven)),
+        _ => None,
+    };
+    // A folder with no `__init__.py` is a namespace package, which other projects may add to.
+    let namespace = || roots(view).iter().find(|root| locate(view, &join(root, &relative), Doubt::None).is_some());
+    match found.or_else(|| Some((namespace()?, Doubt::Unproven))) {
+        Some((root, doubt)) => descend(view, root, &relative, doubt),
+        None => Value::missing(Lack::Package, Doubt::Unproven, top),
+    }
+}
+
+fn descend(view: &View, root: &str, relative: &str, doubt: Doubt) -> Value {
+    let path = join(root, relative);
+    let package = || view.file(&join(&path, "__init__.py")).filter(|_| relative.is_empty());
+    let found = package().map(|file| Value::of_file(Some(file), doubt)).or_else(|| locate(view, &path, doubt));
+    found.unwrap_or_else(|| {
+        // A module such as `six` makes submodules of its own, and so may a package that edits its `__path__`.
+        let is_made = folders_above(&path).take_while(|folder| folder.len() > root.len()).any(|folder| {
+            let init = join(folder, "__init__.py");
+            view.has(&format!("{folder}.py"))
+                || ["__path__", "meta_path"].iter().any(|word| view.has_word(&init, word))
+                || (view.has_word(&init, "sys") && view.has_word(&init, "modules"))
+        });
+        let least = if is_package(view, folder_of(&path)) || !view.has_folder(folder_of(&path)) {
+            doubt
+        } else {
+            doubt.max(Doubt::Unproven)
+        };
+        view.absent_module(&path, "py", if is_made { Doubt::Dynamic } else { least })
+    })
+}
+
+fn locate(view: &View, path: &str, doubt: Doubt) -> Option<Value> {
+    let source = [join(path, "__init__.py"), format!("{path}.py")].into_iter().find(|path| view.has(path));
+    let is_compiled =
+        |other: &str| among("pyi pyx pxd c cc cpp rs so pyd in", other.rsplit('.').next().unwrap_or_default());
+    match source {
+        Some(source) => Some(Value::of_file(view.file(&source), doubt)),
+        None if view.with_any_extension(path).any(is_compiled) => Some(Value::Unknown),
+        None => view.has_folder(path).then(|| Value::module(path, Vec::new(), doubt.max(Doubt::Unproven))),
+    }
+}
+
+fn is_package(view: &View, folder: &str) -> bool {
+    view.has(&join(folder, "__init__.py"))
+}
+
+/// A package's submodules become its own names once they are imported.
+fn global(resolver: &mut Resolver, file: &File, name: &str, _: Space) -> Lookup {
+    let folder = Some(folder_of(&file.path)).filter(|_| stem(&file.path) == "__init__");
+    folder.and_then(|folder| locate(resolver.view, &join(folder, name), Doubt::None)).ok_or(Doubt::None)
+}
+
+fn child(resolver: &mut Resolver, _: &File, module: &Module, name: &str) -> Lookup {
+    let folder = match file_name(&module.path) {
+        _ if name.starts_with("__") && name.ends_with("__") && name != "__version__" => return Ok(Value::Unknown),
+        "__init__.py" => folder_of(&module.path),
+        _ if module.places.is_empty() => &module.path,
+        _ => return Err(Doubt::None),
+    };
+    let path = join(folder, name);
+    locate(resolver.view, &path, module.doubt).ok_or_else(|| resolver.view.doubt_of_absence(&path, "py"))
+}
