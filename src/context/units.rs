@@ -8,13 +8,13 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::Survey;
-use crate::domain::{DiffLine, FileChange, Shard, Side, SymbolChange, text};
+use crate::domain::{DiffLine, FileChange, ReferenceKind, Shard, Side, SymbolChange, text};
 use crate::lang;
 use crate::subject::Subject;
 
-/// Up to this many unrelated groups get a conversation each, so that a push repeats little. More share conversations,
-/// since each one pays for the instructions again.
-const MAX_SEPARATE_GROUPS: usize = 4;
+/// Unrelated groups are spread over up to this many conversations, so that a push repeats little. Past that they
+/// share, as far as they fit, since each conversation pays for the instructions again.
+const SPREAD: usize = 4;
 /// The start of a deleted file says what it was; the model can read the rest.
 const DELETED_FILE_ROWS: usize = 60;
 /// What a file's heading and a line's number cost.
@@ -67,10 +67,12 @@ impl Plan {
             return Self { total: units.len(), units, unfit };
         }
         let groups = related_files(subject, survey, &files);
-        let separate = groups.len() <= MAX_SEPARATE_GROUPS;
-        let units: Vec<Unit> =
-            groups.into_iter().flat_map(|group| fill(parts_of(group).into_iter().map(Unit::of), unit_tokens)).collect();
-        let mut units = if separate { units } else { fill(units, unit_tokens) };
+        let mut units = Vec::new();
+        for sharing in groups.chunks(groups.len().div_ceil(SPREAD).max(1)) {
+            let own =
+                sharing.iter().flat_map(|group| fill(parts_of(group.clone()).into_iter().map(Unit::of), unit_tokens));
+            units.extend(fill(own, unit_tokens));
+        }
         let risks = risk_by_file(subject, survey);
         units.sort_by_cached_key(|unit| Reverse(unit.paths().map(|path| risks[path]).max()));
         Self { total: units.len(), units, unfit }
@@ -179,7 +181,8 @@ fn fill(units: impl IntoIterator<Item = Unit>, limit: u64) -> Vec<Unit> {
     units.into_iter().coalesce(join).collect()
 }
 
-/// The changed files, grouped where one imports or uses another. Groups and their members are in path order.
+/// The changed files, grouped where one imports or uses another. Docs, config and data form one group.
+/// Groups and their members are in path order.
 fn related_files<'a>(subject: &Subject, survey: &Survey, files: &[&'a FileChange]) -> Vec<Vec<&'a str>> {
     let position = |path: &str| files.binary_search_by(|change| change.path.as_str().cmp(path)).ok();
     let imports: Vec<Vec<String>> = files.par_iter().map(|change| subject.head.imports(&change.path)).collect();
@@ -191,11 +194,14 @@ fn related_files<'a>(subject: &Subject, survey: &Survey, files: &[&'a FileChange
         let moved_from = touched.change.old.iter().map(|old| &old.path);
         touched
             .sure_users()
+            .filter(|user| user.kind != ReferenceKind::Doc)
             .map(|user| &user.path)
             .chain(moved_from)
             .filter_map(|other| Some((position(&touched.path)?, position(other)?)))
     });
-    let neighbours = imports.chain(uses).flat_map(|(from, to)| [(from, to), (to, from)]).into_group_map();
+    let not_code = files.iter().positions(|change| !lang::is_source(&change.path)).tuple_windows();
+    let neighbours =
+        imports.chain(uses).chain(not_code).flat_map(|(from, to)| [(from, to), (to, from)]).into_group_map();
     let mut ungrouped: BTreeSet<usize> = (0..files.len()).collect();
     let mut groups = Vec::new();
     while let Some(first) = ungrouped.pop_first() {

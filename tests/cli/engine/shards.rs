@@ -47,7 +47,7 @@ proptest! {
 
 #[test]
 fn shards_share_the_files_evenly_and_a_missing_one_makes_the_review_incomplete() {
-    let repo = TestRepo::new("@base keep.txt\n@head a.txt\na\n@head b.txt\nb\n@head c.txt\nc\n@head d.txt\nd");
+    let repo = TestRepo::new("@base keep.txt\n@head a.py\na\n@head b.py\nb\n@head c.py\nc\n@head d.py\nd");
     let own = |index| {
         repo.run(&format!("review base head --format json --shard {index}/2"))
             .exits(0)
@@ -56,9 +56,9 @@ fn shards_share_the_files_evenly_and_a_missing_one_makes_the_review_incomplete()
             .filter(|file| file.ends_with("reviewed"))
             .collect_vec()
     };
-    assert_eq!(own(1), ["a.txt reviewed", "c.txt reviewed"]);
-    repo.run("draft merge").exits(3).prints("Shard 2/2 is missing").prints("missed    b.txt");
-    assert_eq!(own(2), ["b.txt reviewed", "d.txt reviewed"]);
+    assert_eq!(own(1), ["a.py reviewed", "c.py reviewed"]);
+    repo.run("draft merge").exits(3).prints("Shard 2/2 is missing").prints("missed    b.py");
+    assert_eq!(own(2), ["b.py reviewed", "d.py reviewed"]);
     repo.run("draft merge").exits(0);
 }
 
