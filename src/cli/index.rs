@@ -10,7 +10,7 @@ use super::search::searcher;
 use super::{App, Exit};
 use crate::config::{Config, Settings};
 use crate::domain::{Progress, text};
-use crate::error::{Error, Result};
+use crate::error::{Error, Explain, Result};
 use crate::index::search::upkeep::{self, CachedFile, Part};
 
 /// Index a commit ahead of time, or look after the cache
@@ -74,6 +74,11 @@ fn build(args: &Args, app: &App, settings: &Settings) -> Result<String> {
     }
     let index = app.index()?;
     let commit = index.repo.resolve(&args.reference)?;
+    // Other commands get by without a cache. Filling it is all that this one is for.
+    let cache_dir = app.cache_dir();
+    std::fs::create_dir_all(&cache_dir)
+        .and_then(|()| tempfile::tempfile_in(&cache_dir))
+        .explain(format!("cannot write to {}", cache_dir.display()), "set RBTR_CACHE_DIR to a writable folder")?;
     let view = index.view(commit)?;
     // A review needs the graph even where search is ready without it.
     view.load_all()?;
