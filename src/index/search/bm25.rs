@@ -8,11 +8,16 @@ use super::segment::FIELD_NAMES;
 use crate::error::Result;
 
 /// How soon repeats of a term stop counting.
-const SATURATION: f32 = 1.2;
+const SATURATION: f32 = 1.0;
 /// For each of [`FIELD_NAMES`], what one occurrence counts for.
-const WEIGHTS: [f32; FIELD_NAMES.len()] = [3.0, 1.0, 1.0, 1.0];
+const WEIGHTS: [f32; FIELD_NAMES.len()] = [2.5, 2.0, 2.0, 1.0];
 /// For each of [`FIELD_NAMES`], how far a long text is discounted.
-const LENGTH_DISCOUNTS: [f32; FIELD_NAMES.len()] = [0.3, 0.0, 0.0, 0.5];
+const LENGTH_DISCOUNTS: [f32; FIELD_NAMES.len()] = [0.3, 0.0, 0.0, 0.4];
+/// Under 1, because a plain English word is rare in code without being telling.
+const RARITY_POWER: f32 = 0.75;
+/// Stems that describe a change more often than the code that it is made to. They count half.
+const WORDS_OF_CHANGE: &str = "add allow also avoid better bug correct don drop ensur fix handl improv instead issu make \
+    more no not now onli prevent refactor remov simplifi support t updat use";
 
 /// A score for every chunk; zero where no term occurs.
 pub(super) fn scores(corpus: &Corpus, terms: &[String]) -> Result<Vec<f32>> {
@@ -33,10 +38,11 @@ pub(super) fn scores(corpus: &Corpus, terms: &[String]) -> Result<Vec<f32>> {
                 frequencies[place] += WEIGHTS[field] * count as f32 / length;
             })?;
         }
-        let rarity = ((total + 1.0) / (holders.len() as f32 + 0.5)).ln();
+        let rarity = ((total + 1.0) / (holders.len() as f32 + 0.5)).ln().powf(RARITY_POWER);
+        let weight = if WORDS_OF_CHANGE.split(' ').any(|word| word == term) { 0.5 } else { 1.0 };
         for place in holders {
             let frequency = std::mem::take(&mut frequencies[place]);
-            scores[place] += rarity * frequency * (SATURATION + 1.0) / (frequency + SATURATION);
+            scores[place] += weight * rarity * frequency * (SATURATION + 1.0) / (frequency + SATURATION);
         }
     }
     Ok(scores)

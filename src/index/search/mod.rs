@@ -34,8 +34,8 @@ use crate::error::{Error, Result};
 
 /// How many chunks each signal votes for. It does not follow the limit, so a longer list only adds to a shorter one.
 const VOTES: usize = 1000;
-/// How many candidates a query embeds. Each takes about 20 ms of one core the first time.
-const EMBEDDED_CANDIDATES: usize = 30;
+/// How many candidates a query embeds. Each costs a run of the model the first time.
+const EMBEDDED_CANDIDATES: usize = 20;
 const RERANKED_CANDIDATES: usize = 15;
 const EXCERPT_CHARACTERS: usize = 160;
 

@@ -7,7 +7,8 @@ use super::question::{QueryKind, Question};
 use crate::domain::{SymbolKind, word_enum};
 
 /// Reciprocal rank fusion: rank r is worth 1 / (RANK_OFFSET + r). A small offset lets a clear first place count.
-const RANK_OFFSET: f32 = 4.0;
+const RANK_OFFSET: f32 = 2.0;
+const SUBSTANTIAL_LINES: u32 = 60;
 const VENDORED_FOLDERS: [&str; 4] = ["vendor", "third_party", "node_modules", "_vendor"];
 
 word_enum! {
@@ -16,7 +17,7 @@ word_enum! {
 
 word_enum! {
     /// What a place is, as opposed to how well it matches.
-    Boost { Kind = "kind", Test = "test", Vendored = "vendored", Imported = "imported", Near = "near" }
+    Boost { Kind = "kind", Size = "size", Test = "test", Vendored = "vendored", Imported = "imported", Near = "near" }
 }
 
 /// Why a result is where it is.
@@ -38,10 +39,10 @@ impl Signal {
     fn weight(self, kind: QueryKind) -> f32 {
         match (self, kind) {
             (Self::Name, QueryKind::Identifier) => 3.0,
-            (Self::Name, _) => 0.5,
+            (Self::Name, _) => 0.25,
             (Self::Bm25, _) => 1.0,
             (Self::Embedding | Self::Reranker, QueryKind::Identifier) => 0.2,
-            (Self::Embedding | Self::Reranker, _) => 0.5,
+            (Self::Embedding | Self::Reranker, _) => 0.35,
         }
     }
 }
@@ -110,22 +111,24 @@ impl<'a> Ranking<'a> {
         Explanation { signals: self.signals.get(&place).cloned().unwrap_or_default(), boosts }
     }
 
-    fn boosts(&self, place: usize) -> [(Boost, f32); 5] {
+    fn boosts(&self, place: usize) -> [(Boost, f32); 6] {
         let (file, chunk) = (self.corpus.file(place), self.corpus.chunk(place));
         let kind = match chunk.symbol {
             Some((_, SymbolKind::Function | SymbolKind::Method)) => 1.0,
             // Asked for by name, a type is as good an answer as a function. Behaviour is in functions.
             Some((_, SymbolKind::Class | SymbolKind::Interface | SymbolKind::Type | SymbolKind::Variable)) => {
-                if self.question.kind == QueryKind::Identifier { 1.0 } else { 0.8 }
+                if self.question.kind == QueryKind::Identifier { 1.0 } else { 0.7 }
             }
             // Imports, mostly.
             _ if file.is_source => 0.6,
-            _ => 0.5,
+            _ => 0.45,
         };
         let is_test = file.is_test || chunk.name().starts_with("tests.");
         let [vendored, near] = self.placement[self.corpus.entries[place].file as usize];
         [
             (Boost::Kind, kind),
+            // A stub or a getter that matches is less often the answer than the code that does the work.
+            (Boost::Size, (chunk.lines.len().min(SUBSTANTIAL_LINES) as f32 / SUBSTANTIAL_LINES as f32).powf(0.05)),
             (Boost::Test, if is_test && !self.question.is_about_tests() { 0.5 } else { 1.0 }),
             (Boost::Vendored, vendored),
             (Boost::Imported, 1.0 + 0.02 * (file.importers as f32).ln_1p()),
