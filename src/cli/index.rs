@@ -80,10 +80,8 @@ fn build(args: &Args, app: &App, settings: &Settings) -> Result<String> {
         .and_then(|()| tempfile::tempfile_in(&cache_dir))
         .explain(format!("cannot write to {}", cache_dir.display()), "set RBTR_CACHE_DIR to a writable folder")?;
     let view = index.view(commit)?;
-    // A review needs the graph even where search is ready without it.
-    view.load_all()?;
     let searcher = searcher(app, &index, settings);
-    let extent = searcher.extent(&view)?;
+    let extent = searcher.index(&view)?;
     let (files, chunks) = (text::count(extent.files, "file"), text::count(extent.chunks, "chunk"));
     let mut report = format!("Indexed {}: {files}, {chunks}\n", commit.short());
     if args.embed {

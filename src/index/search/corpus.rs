@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
+use std::sync::{Mutex, PoisonError};
 
 use itertools::Itertools;
 use rayon::prelude::*;
@@ -11,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::chunks::{self, Chunk};
 use super::sealed::{self, Key};
 use super::segment::{self, Document, Segment, Source};
+use super::terms::Analyzer;
 use crate::domain::{Oid, Progress};
 use crate::error::{Error, Result};
 use crate::index::View;
@@ -26,6 +28,8 @@ pub(super) struct Corpus {
     pub files: Vec<File>,
     /// In path order, whichever segments hold them, so a place here breaks ties the same way in every run.
     pub entries: Vec<Entry>,
+    /// Whether all of it came from the cache, so that the graph was never loaded.
+    pub was_cached: bool,
     segments: Vec<Segment>,
     /// For each segment's documents, the place in `entries`. `None` if the file is not in this commit.
     places: Vec<Vec<Option<u32>>>,
@@ -67,7 +71,7 @@ impl Corpus {
             let loaded = shelf.load(&segments);
             if loaded.len() == segments.len() {
                 sealed::mark_used(&manifest_path);
-                return Ok(Self::assemble(&sources, loaded, &importers));
+                return Ok(Self { was_cached: true, ..Self::assemble(&sources, loaded, &importers) });
             }
         }
         view.load_all()?;
@@ -100,7 +104,7 @@ impl Corpus {
             is_source: lang::is_source(path),
             importers: importers.get(path).copied().unwrap_or(0),
         };
-        Self { files: sources.iter().map(file).collect(), entries, segments, places }
+        Self { files: sources.iter().map(file).collect(), entries, was_cached: false, segments, places }
     }
 
     pub fn len(&self) -> usize {
@@ -187,8 +191,13 @@ impl Shelf<'_> {
         let missing: Vec<Source> = self.sources.iter().filter(|source| !held.contains(&source.key)).copied().collect();
         // A handful of files is over before anyone could read about it.
         let task = (missing.len() > SEGMENT_FILES).then(|| progress.task("Indexing files", missing.len() as u64));
+        // Handed on from segment to segment, with the words that they have already stemmed.
+        let analyzers = Mutex::new(Vec::new());
+        let idle = || analyzers.lock().unwrap_or_else(PoisonError::into_inner);
         let build = |sources: &[Source]| {
-            let bytes = Segment::build(view, sources)?;
+            let mut analyzer = idle().pop().unwrap_or_else(Analyzer::new);
+            let bytes = Segment::build(view, sources, &mut analyzer)?;
+            idle().push(analyzer);
             let segment = Segment::parse(&bytes)
                 .ok_or_else(|| Error::new("cannot read back a new search index", "report this as a bug"))?;
             sealed::write_or_warn(&sealed::path(self.folder, name(&segment.files)), &bytes, progress);

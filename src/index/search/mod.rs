@@ -144,8 +144,12 @@ impl Searcher {
         self.load(view).map(drop)
     }
 
-    pub fn extent(&self, view: &View) -> Result<Extent> {
+    /// Caches the search index and the graph's facts, either of which may have been pruned without the other.
+    pub fn index(&self, view: &View) -> Result<Extent> {
         let corpus = &self.load(view)?.corpus;
+        if corpus.was_cached {
+            view.load_all()?;
+        }
         Ok(Extent { files: corpus.entries.chunk_by(|a, b| a.file == b.file).count(), chunks: corpus.len() })
     }
 

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use super::corpus::Corpus;
 use super::question::{QueryKind, Question};
 use crate::domain::{SymbolKind, word_enum};
+use crate::lang::folder_of;
 
 /// Reciprocal rank fusion: rank r is worth 1 / (RANK_OFFSET + r). A small offset lets a clear first place count.
 const RANK_OFFSET: f32 = 2.0;
@@ -145,8 +146,4 @@ fn top(mut scored: Vec<(usize, f32)>, count: usize) -> Vec<(usize, f32)> {
     }
     scored.sort_unstable_by(best_first);
     scored
-}
-
-fn folder_of(path: &str) -> &str {
-    path.rsplit_once('/').map_or("", |(folder, _)| folder)
 }

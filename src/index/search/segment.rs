@@ -16,6 +16,7 @@ use super::terms::Analyzer;
 use crate::domain::Oid;
 use crate::error::{Explain, Result};
 use crate::index::View;
+use crate::lang::EXTRACTOR_VERSION;
 
 /// Raise this when terms, chunks or the layout of a segment change.
 const FORMAT: u32 = 1;
@@ -34,7 +35,7 @@ pub(super) struct Source<'a> {
 
 /// Differs between builds that would index the same file differently.
 pub(super) fn version() -> Key {
-    sealed::key(&[env!("CARGO_PKG_VERSION").as_bytes(), &FORMAT.to_le_bytes()])
+    sealed::key(&[env!("CARGO_PKG_VERSION").as_bytes(), &FORMAT.to_le_bytes(), &EXTRACTOR_VERSION.to_le_bytes()])
 }
 
 #[derive(Serialize, Deserialize)]
@@ -55,8 +56,7 @@ pub(super) struct Segment {
 
 impl Segment {
     /// The bytes of a segment: the count and keys of its files, its documents, and tantivy's files.
-    pub fn build(view: &View, sources: &[Source]) -> Result<Vec<u8>> {
-        let mut analyzer = Analyzer::new();
+    pub fn build(view: &View, sources: &[Source], analyzer: &mut Analyzer) -> Result<Vec<u8>> {
         let mut writer = checked(writer())?;
         let mut documents = Vec::new();
         for (file, source) in (0..).zip(sources) {

@@ -10,21 +10,20 @@ use crate::error::{Error, Result};
 
 /// A temporary file this old belongs to a process that was killed.
 const ABANDONED_AFTER: Duration = Duration::from_hours(1);
-/// No name that a person chooses starts with this many hex digits.
-const SHORTEST_DIGEST: usize = 32;
 
 word_enum! {
     Part { Facts = "facts", Search = "search", Vectors = "vectors", Models = "models", Reviews = "reviews" }
 }
 
-const FOLDERS: [(&str, Part); 7] = [
-    ("facts", Part::Facts),
-    ("search/commits", Part::Search),
-    ("search/segments", Part::Search),
-    ("search/vectors", Part::Vectors),
-    ("search/embedded", Part::Vectors),
-    ("search/models", Part::Models),
-    ("reviews", Part::Reviews),
+/// Each folder of ours, and how its files are named: so many hex digits, then this ending.
+const FOLDERS: [(&str, Part, usize, &str); 7] = [
+    ("facts", Part::Facts, 24, ".pack"),
+    ("search/commits", Part::Search, 32, ""),
+    ("search/segments", Part::Search, 32, ""),
+    ("search/vectors", Part::Vectors, 32, ""),
+    ("search/embedded", Part::Vectors, 32, ""),
+    ("search/models", Part::Models, 32, ""),
+    ("reviews", Part::Reviews, 64, ".json"),
 ];
 
 pub(crate) struct CachedFile {
@@ -39,13 +38,13 @@ pub(crate) struct CachedFile {
 pub(crate) fn inventory(cache_dir: &Path) -> Vec<CachedFile> {
     let now = SystemTime::now();
     let mut files = Vec::new();
-    for (folder, part) in FOLDERS {
+    for (folder, part, digits, ending) in FOLDERS {
         for entry in WalkDir::new(cache_dir.join(folder)).follow_root_links(false).into_iter().flatten() {
             let Some(metadata) = entry.metadata().ok().filter(|metadata| metadata.is_file()) else { continue };
             let unused_for = metadata.modified().ok().and_then(|at| now.duration_since(at).ok()).unwrap_or_default();
             let name = entry.file_name().to_string_lossy();
             let is_abandoned = is_temporary(&name) && unused_for > ABANDONED_AFTER;
-            if is_digest(&name) || is_abandoned {
+            if name.strip_suffix(ending).is_some_and(|stem| is_digest(stem, digits)) || is_abandoned {
                 files.push(CachedFile {
                     part,
                     bytes: metadata.len(),
@@ -78,8 +77,8 @@ pub(crate) fn prune(cache_dir: &Path, max_bytes: u64, max_age: Duration) -> Resu
     Ok(removed)
 }
 
-fn is_digest(name: &str) -> bool {
-    name.bytes().take_while(u8::is_ascii_hexdigit).count() >= SHORTEST_DIGEST
+fn is_digest(name: &str, digits: usize) -> bool {
+    name.len() == digits && name.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
 /// As the tempfile crate names them.

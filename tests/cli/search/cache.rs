@@ -73,7 +73,13 @@ fn search_works_where_the_cache_cannot_be_written() {
 fn clear_removes_our_files_and_no_others() {
     let repo = TestRepo::new(SHOP);
     let digest = "0123456789abcdef0123456789abcdef";
-    let others = [digest, "facts/notes.txt", "reviews/2026.md", "search/segments/mine", &format!("search/{digest}")];
+    let others = [
+        digest,
+        "facts/notes.txt",
+        &format!("reviews/{digest}01234567.json"),
+        "search/segments/mine",
+        &format!("search/{digest}"),
+    ];
     others.iter().for_each(|path| drop(repo.write_outside(&format!("cache/{path}"), "keep")));
     let linked = repo.write_outside(&format!("elsewhere/{digest}"), "keep");
     std::os::unix::fs::symlink("../../elsewhere", repo.scratch.path().join("cache/search/models")).unwrap();
