@@ -2,7 +2,8 @@
 
 use std::cmp::Reverse;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
+use strum::VariantArray;
 
 use super::sealed::{self, Key};
 use crate::domain::{LineRange, Symbol, SymbolKind};
@@ -24,6 +25,7 @@ const SKIPPED_ENDINGS: &str = ".png .jpg .jpeg .gif .webp .ico .pdf .zip .gz .ja
 #[derive(Serialize, Deserialize)]
 pub(super) struct Chunk {
     /// Qualified name and kind. `None` for text outside any symbol.
+    #[serde(deserialize_with = "symbol_by_kind_number")]
     pub symbol: Option<(String, SymbolKind)>,
     pub lines: LineRange,
     /// Where the comment above it starts, or its own first line.
@@ -44,6 +46,12 @@ impl Chunk {
             _ => self.name().rsplit_once('.').unwrap_or(("", self.name())),
         }
     }
+}
+
+/// postcard writes a kind as its number, and [`SymbolKind`] itself reads only words.
+fn symbol_by_kind_number<'de, D: Deserializer<'de>>(input: D) -> Result<Option<(String, SymbolKind)>, D::Error> {
+    let symbol = Option::<(String, usize)>::deserialize(input)?;
+    Ok(symbol.and_then(|(name, kind)| Some((name, *SymbolKind::VARIANTS.get(kind)?))))
 }
 
 pub(super) fn is_searched(path: &str) -> bool {
