@@ -25,7 +25,9 @@ impl Check for HiddenText {
             lang::is_doc(path) || lang::among(PROSE_EXTENSIONS, path.rsplit('.').next().unwrap_or_default())
         };
         let mut findings = Vec::new();
-        for change in input.subject.reviewable().filter(|change| !is_prose(&change.path)) {
+        for change in input.subject.reviewable().filter(|change| {
+            !is_prose(&change.path) && (lang::is_source(&change.path) || !lang::is_inert(&change.path))
+        }) {
             let report = |(number, line): (u32, String)| {
                 let hidden = line.chars().find(|character| *character == '\0' || text::is_bidi_control(*character))?;
                 let (title, effect) = match hidden {

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::words::fnv;
 use super::{
     Arguments, Binding, Caution, Doubt, Expr, ExprId, FILE_SCOPE, Facts, Kind, NameId, Node, Role, Scope, ScopeId,
-    ScopeKind, Space, UNKNOWN, Use,
+    ScopeKind, Space, UNKNOWN, Use, Words,
 };
 use crate::domain::LineRange;
 
@@ -37,9 +37,10 @@ impl Builder {
         out
     }
 
-    pub fn note_damage(&mut self, error_line: Option<u32>, is_cut: bool) {
+    pub fn note_damage(&mut self, error_line: Option<u32>, unparsed: Option<&str>) {
         self.facts.error_line = error_line;
-        self.facts.is_partial = is_cut || error_line.is_some();
+        self.facts.is_partial = unparsed.is_some();
+        self.facts.unparsed = Words::of(unparsed.unwrap_or_default());
         if self.facts.is_partial {
             self.caution = Caution::Tentative;
         }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Arguments, Signature};
+use super::{Arguments, Signature, Words};
 use crate::domain::{LineRange, SymbolKind};
 
 pub(crate) type NameId = u32;
@@ -32,6 +32,8 @@ pub(crate) struct Facts {
     pub error_line: Option<u32>,
     /// Some of the file was not understood, so it may define more than is listed.
     pub is_partial: bool,
+    /// The words of those parts.
+    pub(super) unparsed: Words,
     pub is_generated: bool,
 }
 
@@ -184,9 +186,14 @@ impl Facts {
     /// For a file that is too large or too hard to parse.
     pub fn unreadable() -> Self {
         let mut out = super::Builder::new("");
-        out.note_damage(None, true);
+        out.note_damage(None, Some(""));
         out.doubt(FILE_SCOPE, Doubt::Dynamic);
         out.finish()
+    }
+
+    /// Whether a part that was not understood may define `name`.
+    pub fn may_hide(&self, name: &str) -> bool {
+        self.is_partial && (name == DEFAULT_EXPORT || self.unparsed.has(Words::hash(name)))
     }
 
     pub fn name(&self, id: NameId) -> &str {

@@ -22,7 +22,7 @@ use syntax::{Grammar, Node, Syntax};
 pub(crate) use words::{Words, is_distinctive, words_in};
 
 /// Part of every cache key. Raise it when a change here or in a grammar alters the facts of any file.
-pub(crate) const EXTRACTOR_VERSION: u32 = 1;
+pub(crate) const EXTRACTOR_VERSION: u32 = 2;
 
 static LANGUAGES: [&Language; 18] = [
     &python::PYTHON,
@@ -87,7 +87,7 @@ impl Language {
         match self.reader {
             Reader::Walk(grammar, walk) => match Syntax::parse(grammar, text) {
                 Some(syntax) => {
-                    out.note_damage(syntax.error_line, syntax.is_cut);
+                    out.note_damage(syntax.error_line, syntax.damaged_text().as_deref());
                     walk(syntax.root(), &mut out);
                 }
                 None => return Facts::unreadable(),

@@ -1,6 +1,7 @@
 //! A parse tree copied into one flat list. It is quick to walk, and shallow enough to walk by recursion.
 
 use std::cell::RefCell;
+use std::collections::BTreeSet;
 use std::ops::ControlFlow;
 use std::sync::OnceLock;
 
@@ -13,6 +14,8 @@ pub(super) const MAX_DEPTH: usize = 150;
 
 pub(super) struct Grammar {
     load: fn() -> Language,
+    /// Rewrites valid code that the grammar rejects, keeping every line and name in its place.
+    repair: Option<fn(&str) -> String>,
     names: OnceLock<Names>,
 }
 
@@ -23,15 +26,30 @@ struct Names {
 
 impl Grammar {
     pub const fn new(load: fn() -> Language) -> Self {
-        Self { load, names: OnceLock::new() }
+        Self { load, repair: None, names: OnceLock::new() }
+    }
+
+    pub const fn repairing(load: fn() -> Language, repair: fn(&str) -> String) -> Self {
+        Self { load, repair: Some(repair), names: OnceLock::new() }
     }
 
     pub fn language(&self) -> Language {
         (self.load)()
     }
 
-    /// `None` if it takes far more steps than any real code of that size. Steps, unlike time, are the same in every run.
     pub fn parse(&self, text: &str) -> Option<Tree> {
+        let tree = self.parse_exactly(text)?;
+        let repaired = self.repair.filter(|_| tree.root_node().has_error()).map(|repair| repair(text));
+        let second = repaired.filter(|repaired| repaired != text).and_then(|repaired| self.parse_exactly(&repaired));
+        Some(
+            second
+                .filter(|second| error_line(second).is_none_or(|line| Some(line) > error_line(&tree)))
+                .unwrap_or(tree),
+        )
+    }
+
+    /// `None` if it takes far more steps than any real code of that size. Steps, unlike time, are the same in every run.
+    fn parse_exactly(&self, text: &str) -> Option<Tree> {
         thread_local!(static PARSER: RefCell<Parser> = RefCell::default());
         // The parser reports once in a hundred steps, and real code takes under one step a byte.
         let mut reports_left = 200 + text.len() / 20;
@@ -80,7 +98,8 @@ pub(super) struct Syntax<'a> {
     names: &'static Names,
     entries: Vec<Entry>,
     pub error_line: Option<u32>,
-    pub is_cut: bool,
+    /// The entries within which something was not understood.
+    damaged: BTreeSet<usize>,
 }
 
 struct Entry {
@@ -102,7 +121,8 @@ impl<'a> Syntax<'a> {
     /// Parses text that starts at `first_line` of a file, `depth` levels into its tree.
     pub fn fragment(grammar: &'static Grammar, text: &'a str, first_line: u32, depth: usize) -> Option<Self> {
         let (tree, names) = (grammar.parse(text)?, grammar.names());
-        let mut syntax = Self { text, names, entries: Vec::new(), error_line: error_line(&tree), is_cut: false };
+        let mut syntax =
+            Self { text, names, entries: Vec::new(), error_line: error_line(&tree), damaged: BTreeSet::new() };
         let (mut cursor, mut open) = (tree.walk(), Vec::new());
         loop {
             let node = cursor.node();
@@ -119,9 +139,11 @@ impl<'a> Syntax<'a> {
                     lines: LineRange::new(start.row as u32 + first_line, last_row as u32 + first_line),
                     end: at as u32 + 1,
                 });
-                if depth + open.len() >= MAX_DEPTH {
-                    syntax.is_cut = true;
-                } else if is_named && cursor.goto_first_child() {
+                let is_cut = depth + open.len() >= MAX_DEPTH;
+                if is_cut || (syntax.error_line.is_some() && (node.is_error() || node.is_missing())) {
+                    syntax.damaged.insert(syntax.region(&open).unwrap_or(at));
+                }
+                if !is_cut && is_named && cursor.goto_first_child() {
                     open.push(at);
                     continue;
                 }
@@ -134,8 +156,25 @@ impl<'a> Syntax<'a> {
         }
     }
 
+    /// The text in which a definition may have been missed. `None` if all was understood.
+    pub fn damaged_text(&self) -> Option<String> {
+        let parts: Vec<&str> = self.damaged.iter().map(|at| self.node(*at).text()).collect();
+        if parts.is_empty() { self.error_line.map(|_| self.text.to_owned()) } else { Some(parts.join(" ")) }
+    }
+
+    /// How far an error with these ancestors may reach: the body of a function, or else one item of the file.
+    fn region(&self, ancestors: &[usize]) -> Option<usize> {
+        let is_function = |at: usize| ["function", "method"].iter().any(|kind| self.node(at).kind().contains(kind));
+        let body = ancestors.windows(2).find(|pair| is_function(pair[0]) && self.node(pair[1]).role() == "body");
+        body.map(|pair| pair[1]).or(ancestors.get(1).copied())
+    }
+
+    fn node(&self, at: usize) -> Node<'_> {
+        Node { syntax: self, at: at as u32 }
+    }
+
     pub fn root(&self) -> Node<'_> {
-        Node { syntax: self, at: 0 }
+        self.node(0)
     }
 }
 

@@ -7,7 +7,7 @@ use serde_json::Value as Json;
 
 use super::{Lack, Rules, Value};
 use crate::index::{File, Memo, View};
-use crate::lang::{self, Doubt, among, folder_of, folders_above, join};
+use crate::lang::{self, Doubt, Family, among, folder_of, folders_above, join};
 
 pub(super) static RULES: Rules = Rules {
     module,
@@ -76,7 +76,9 @@ fn locate(view: &View, path: &str, doubt: Doubt) -> Option<Value> {
         Some(found) if found.ends_with("js") && view.with_any_extension(bare).any(|it| it.ends_with("ts")) => {
             Some(Value::Unknown)
         }
-        Some(found) => Some(Value::of_file(view.file(&found), doubt)),
+        Some(found) => {
+            Some(Value::of_file(view.file(&found).filter(|file| file.family() == Family::JavaScript), doubt))
+        }
         None => {
             // Such as `button.vue` or `button.ios.js`, but not the tests and styles of a file that is gone.
             let is_variant = |other: &str| {

@@ -97,7 +97,8 @@ impl View {
     /// Why a module that is not in the commit may be there when the code is built.
     pub(super) fn doubt_of_absence(&self, path: &str, extension: &str) -> Doubt {
         let is_elsewhere = path.starts_with("..") || lang::folders_above(path).chain([path]).any(|part| self.has(part));
-        let absent = lang::folders_above(path).take_while(|folder| !self.has_folder(folder)).chain([path]);
+        let has_source = |folder: &str| self.tree().below(folder).any(|(path, _)| lang::is_source(path));
+        let absent = lang::folders_above(path).take_while(|folder| !has_source(folder)).chain([path]);
         let mut names: Vec<String> = absent.map(|part| lang::file_name(part).to_owned()).collect();
         let built = "generated gen dist build out target node_modules version pb2 pb proto grpc wasm pkg local";
         let looks_built =

@@ -37,7 +37,7 @@ impl<'a> Resolver<'a> {
         let members = class.file.facts.bound_in(class.scope).iter();
         let members = members.map(|index| Definition { file: class.file.clone(), index: *index });
         let mut found: Vec<Definition> = members.filter(|it| it.binding().kind == Kind::Constructor).collect();
-        if class.file.facts.is_partial {
+        if ["constructor", "__init__", class.name()].iter().any(|name| class.file.facts.may_hide(name)) {
             return None;
         }
         if !found.is_empty() || class.file.family() == Family::Java {
@@ -105,7 +105,7 @@ impl<'a> Resolver<'a> {
         let family = class.file.family();
         let mut parts = vec![class.clone()];
         // A Rust or Go field is never declared in an extension.
-        if space != Space::Field {
+        if space != Space::Field && self.sees_extensions {
             parts.extend(self.view.extensions(class));
         }
         let own: Vec<Value> = parts.iter().filter_map(|part| self.declared(part, name, space)).collect();
@@ -116,7 +116,7 @@ impl<'a> Resolver<'a> {
         };
         let is_universal = among(rules(family).universal_members, name) || name.ends_with("__");
         let least = if is_universal { Doubt::Dynamic } else { Doubt::None };
-        let doubt = parts.iter().map(|part| self.doubt_of(part, name)).fold(least, Doubt::max);
+        let doubt = parts.iter().map(|part| part.doubt_of(name)).fold(least, Doubt::max);
         lookup.map(|value| value.doubted(doubt)).map_err(|more| doubt.max(more))
     }
 
@@ -157,10 +157,7 @@ impl<'a> Resolver<'a> {
     /// The type that an `impl` or a Go method adds to.
     pub(super) fn extended(view: &'a View, extension: &Place) -> Option<Place> {
         let ScopeKind::Extension(target) = extension.kind() else { return None };
-        // Only names and modules lead to a type, so this never needs the extensions that are being listed.
-        let mut resolver = Self::new(view);
-        let is_path = extension.file.facts.spelling(target).iter().rev().skip(1).all(|name| !name.is_empty());
-        let value = is_path.then(|| resolver.evaluate(&extension.file, target, Space::Type))?;
-        value.definitions().first()?.members()
+        let mut resolver = Self { sees_extensions: false, ..Self::new(view) };
+        resolver.evaluate(&extension.file, target, Space::Type).definitions().first()?.members()
     }
 }

@@ -60,6 +60,8 @@ pub(crate) struct Resolver<'a> {
     /// The aliases and variables being followed, and the scopes whose stars or bases are being searched.
     active_bindings: Vec<Definition>,
     active_scopes: Vec<Place>,
+    /// Off while the extensions of a type are being listed, which would otherwise need itself.
+    sees_extensions: bool,
 }
 
 impl<'a> Resolver<'a> {
@@ -79,7 +81,14 @@ impl<'a> Resolver<'a> {
     }
 
     fn new(view: &'a View) -> Self {
-        Self { view, fuel: FUEL, depth: 0, active_bindings: Vec::new(), active_scopes: Vec::new() }
+        Self {
+            view,
+            fuel: FUEL,
+            depth: 0,
+            active_bindings: Vec::new(),
+            active_scopes: Vec::new(),
+            sees_extensions: true,
+        }
     }
 
     /// Takes one step down, unless the effort is spent.
@@ -250,7 +259,7 @@ impl<'a> Resolver<'a> {
         if let Some(value) = self.declared(place, name, space) {
             return Ok(value);
         }
-        let mut doubt = self.doubt_of(place, name);
+        let mut doubt = place.doubt_of(name);
         if place.get().inherits.is_empty() || name == crate::lang::DEFAULT_EXPORT || self.active_scopes.contains(place)
         {
             return Err(doubt);
@@ -268,12 +277,6 @@ impl<'a> Resolver<'a> {
         }
         self.active_scopes.pop();
         Value::merge(values).ok_or(doubt)
-    }
-
-    /// Why `place` may have a name that it was not seen to declare.
-    fn doubt_of(&self, place: &Place, name: &str) -> Doubt {
-        let is_whole = matches!(place.kind(), ScopeKind::Function | ScopeKind::Block) || !place.file.facts.is_partial;
-        if !is_whole && self.view.has_word(&place.file.path, name) { Doubt::Dynamic } else { place.get().doubt }
     }
 }
 

@@ -127,6 +127,11 @@ impl Place {
         self.file.facts.name(self.get().name)
     }
 
+    /// Why it may have a name that it was not seen to declare.
+    pub(super) fn doubt_of(&self, name: &str) -> Doubt {
+        if self.file.facts.may_hide(name) { Doubt::Dynamic } else { self.get().doubt }
+    }
+
     /// The names that it declares itself.
     pub fn names(&self) -> impl Iterator<Item = &str> {
         let facts = &self.file.facts;

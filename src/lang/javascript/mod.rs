@@ -2,14 +2,17 @@
 
 mod definitions;
 mod modules;
+mod repair;
+
+use repair::repair;
 
 use super::{
     Arguments, Builder, Caution, Doubt, Expr, ExprId, FILE_SCOPE, Family, Grammar, Kind, Language, Node, Reader, Role,
     ScopeKind, Space, UNKNOWN, among,
 };
 
-static TYPESCRIPT_GRAMMAR: Grammar = Grammar::new(|| tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into());
-static TSX_GRAMMAR: Grammar = Grammar::new(|| tree_sitter_typescript::LANGUAGE_TSX.into());
+static TYPESCRIPT_GRAMMAR: Grammar = Grammar::repairing(|| tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into(), repair);
+static TSX_GRAMMAR: Grammar = Grammar::repairing(|| tree_sitter_typescript::LANGUAGE_TSX.into(), repair);
 static JAVASCRIPT_GRAMMAR: Grammar = Grammar::new(|| tree_sitter_javascript::LANGUAGE.into());
 
 pub(super) static TYPESCRIPT: Language = dialect("typescript", &["ts", "mts", "cts"], &TYPESCRIPT_GRAMMAR);

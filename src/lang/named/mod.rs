@@ -57,8 +57,9 @@ struct Definition<'a> {
 
 impl Tags {
     pub fn read(&self, text: &str, out: &mut Builder) {
-        let Some(tree) = self.grammar.parse(text) else { return out.note_damage(None, true) };
-        out.note_damage(error_line(&tree), false);
+        let Some(tree) = self.grammar.parse(text) else { return out.note_damage(None, Some("")) };
+        let error_line = error_line(&tree);
+        out.note_damage(error_line, error_line.map(|_| ""));
         let query =
             self.query.get_or_init(|| Query::new(&self.grammar.language(), self.source).expect("the query is valid"));
         let text_of = |node: Node| text.get(node.byte_range()).unwrap_or_default();

@@ -45,7 +45,12 @@ impl<'a> Walker<'a, '_> {
         let is_property = in_class && decorators.iter().any(|decorator| among(PROPERTIES, decorator));
         let only = |more: &str| decorators.iter().all(|it| among(PLAIN_DECORATORS, it) || among(more, it));
         if among("__getattr__ __getattribute__", name) {
-            self.out.doubt(owner, Doubt::Dynamic);
+            match answered_names(node) {
+                Some(names) => names
+                    .into_iter()
+                    .for_each(|it| _ = self.out.bind_in(owner, it.unquoted(), Kind::Local, it.lines(), UNKNOWN)),
+                None => self.out.doubt(owner, Doubt::Dynamic),
+            }
         }
         let mut values = self.parameter_values(node);
         let mut result = node.field("return_type").map_or(UNKNOWN, |annotation| self.annotation(annotation));
@@ -130,6 +135,29 @@ impl<'a> Walker<'a, '_> {
         self.visit_some(node.field("body"));
         self.out.close();
     }
+}
+
+/// The only names that a `__getattr__` supplies, if it just compares its argument with strings and otherwise raises.
+fn answered_names(function: Node<'_>) -> Option<Vec<Node<'_>>> {
+    let (parameter, mut names) = (function.inside("parameters").last()?, Vec::new());
+    let parameter = parameter.first().unwrap_or(parameter).text();
+    for statement in function.inside("body") {
+        match statement.kind() {
+            "raise_statement" => return Some(names),
+            "if_statement" if statement.field("alternative").is_none() => {
+                let [left, operator, right] = statement.field("condition")?.tokens().collect::<Vec<_>>()[..] else {
+                    return None;
+                };
+                names.push(
+                    (left.text() == parameter && operator.text() == "==" && right.kind() == "string")
+                        .then_some(right)?,
+                );
+            }
+            "import_statement" | "import_from_statement" | "expression_statement" => {}
+            _ => return None,
+        }
+    }
+    None
 }
 
 fn signature(function: Node, has_receiver: bool) -> Signature {

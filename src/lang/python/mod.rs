@@ -18,11 +18,23 @@ pub(super) static PYTHON: Language = Language {
 /// What a missing name or a bad call raises.
 const LOOKUP_ERRORS: &str = "ImportError ModuleNotFoundError AttributeError NameError TypeError";
 
+/// Comments by which an author has told another checker that a line is meant.
+const EXCUSES: [&str; 4] = ["type: ignore", "pyright: ignore", "ty: ignore", "pylint: disable"];
+
 fn read(root: Node, out: &mut Builder) {
     if ["globals()", "sys.modules[__name__]"].iter().any(|sign| root.source().contains(sign)) {
         out.doubt(FILE_SCOPE, Doubt::Dynamic);
     }
     Walker { out, receiver: None }.visit_children(root);
+    if root.source().contains("ignore") || root.source().contains("pylint:") {
+        let is_excuse =
+            |line: &str| line.split_once('#').is_some_and(|(_, comment)| EXCUSES.iter().any(|it| comment.contains(it)));
+        let excused: Vec<u32> =
+            (1..).zip(root.source().lines()).filter(|(_, line)| is_excuse(line)).map(|(at, _)| at).collect();
+        for usage in out.facts.uses.iter_mut().filter(|usage| excused.binary_search(&usage.line).is_ok()) {
+            usage.caution = usage.caution.max(Caution::Tentative);
+        }
+    }
 }
 
 struct Walker<'a, 'b> {

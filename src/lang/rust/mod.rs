@@ -8,9 +8,13 @@ use super::{
     Space, UNKNOWN, among,
 };
 
-static GRAMMAR: Grammar = Grammar::new(|| tree_sitter_rust::LANGUAGE.into());
+// The grammar takes the `try!` of the 2015 edition for a keyword.
+static GRAMMAR: Grammar = Grammar::repairing(|| tree_sitter_rust::LANGUAGE.into(), |text| text.replace("try!", "tri!"));
 pub(super) static RUST: Language =
     Language { name: "rust", family: Family::Rust, extensions: &["rs"], reader: Reader::Walk(&GRAMMAR, read) };
+
+/// Methods of options, results and iterators that hand each element to a closure.
+const ELEMENT_ADAPTERS: &str = "map and_then filter filter_map flat_map for_each any all find is_some_and map_or";
 
 fn read(root: Node, out: &mut Builder) {
     Walker { out, self_type: UNKNOWN, in_trait_impl: false, macro_depth: 0 }.visit_children(root);
@@ -47,10 +51,7 @@ impl Walker<'_> {
                 self.visit_some(node.field("alternative"));
                 node.field("pattern").into_iter().for_each(|it| self.pattern(it, declared.unwrap_or(assigned)));
             }
-            "closure_parameters" => node.children().for_each(|parameter| match parameter.kind() {
-                "parameter" => _ = self.visit(parameter),
-                _ => self.pattern(parameter, UNKNOWN),
-            }),
+            "closure_expression" => return self.closure(node, UNKNOWN),
             "match_expression" => {
                 let value = self.visit_some(node.field("value"));
                 node.inside("body").for_each(|arm| self.arm(arm, value));
@@ -67,12 +68,12 @@ impl Walker<'_> {
                 self.out.close();
                 self.visit_some(node.field("alternative"));
             }
-            "block" | "closure_expression" | "while_expression" => {
+            "block" | "while_expression" => {
                 self.out.open(ScopeKind::Block, "");
                 self.visit_children(node);
                 self.out.close();
             }
-            "function_type" => node.descendants().filter(|it| it.role() == "trait").for_each(|it| _ = self.visit(it)),
+
             "type_binding" => _ = self.visit_some(node.field("type")),
             "lifetime" | "label" | "visibility_modifier" | "attribute_item" | "inner_attribute_item" => {}
             _ => self.visit_children(node),
@@ -166,13 +167,45 @@ impl Walker<'_> {
         let is_countable = node.inside("arguments").all(|it| !matches!(it.kind(), "attribute_item" | "ERROR"));
         let arguments = Arguments { positional: node.inside("arguments").count(), ..Arguments::default() };
         let result = self.out.call(callee, is_countable.then_some(arguments));
-        self.visit_some(node.field("arguments"));
-        match (self.out.facts.expr(callee), self.out.facts.last_name(callee)) {
-            (Expr::Member(of, _, Space::Method), "unwrap" | "expect") => self.out.expr(Expr::Unwrapped(of)),
-            (Expr::Member(of, _, Space::Method), "clone") => self.out.expr(Expr::Held(of)),
-            (Expr::Member(of, _, Space::Value), "default") => self.out.expr(Expr::Instance(of)),
+        let Expr::Member(of, name, space) = self.out.facts.expr(callee) else {
+            self.visit_some(node.field("arguments"));
+            return result;
+        };
+        let (name, element) = (self.out.facts.name(name).to_owned(), self.out.expr(Expr::Unwrapped(of)));
+        let mut last = UNKNOWN;
+        for argument in node.inside("arguments") {
+            last = match argument.kind() {
+                "closure_expression" if space == Space::Method && among(ELEMENT_ADAPTERS, &name) => {
+                    self.closure(argument, element)
+                }
+                _ => self.visit(argument),
+            };
+        }
+        match (space, name.as_str()) {
+            (Space::Method, "unwrap" | "expect") => element,
+            (Space::Method, "clone") => self.out.expr(Expr::Held(of)),
+            (
+                Space::Method,
+                "as_ref" | "as_mut" | "iter" | "iter_mut" | "into_iter" | "map_err" | "context" | "with_context",
+            ) => self.out.expr(Expr::Wrapped(element)),
+            (Space::Value, "default") => self.out.expr(Expr::Instance(of)),
+            (Space::Value, "new") if among("Box Rc Arc", self.out.facts.last_name(of)) => {
+                self.out.expr(Expr::Held(last))
+            }
             _ => result,
         }
+    }
+
+    /// `argument` is what its parameters are given.
+    fn closure(&mut self, node: Node, argument: ExprId) -> ExprId {
+        self.out.open(ScopeKind::Block, "");
+        for parameter in node.inside("parameters") {
+            if parameter.kind() == "parameter" { _ = self.visit(parameter) } else { self.pattern(parameter, argument) }
+        }
+        self.visit_some(node.field("return_type"));
+        self.visit_some(node.field("body"));
+        self.out.close();
+        UNKNOWN
     }
 
     fn struct_literal(&mut self, node: Node) -> ExprId {
