@@ -142,7 +142,7 @@ impl Client {
             let (failure, limit) = match self.exchange(method, url, body.as_ref()).await {
                 Ok(reply) if (200..300).contains(&reply.status) => return Ok(reply),
                 Ok(reply) => {
-                    let failure = Failure::answered(&request, reply.status, &reply.body);
+                    let failure = Failure::answered(&request, reply.status, &self.secrets.mask(&reply.body));
                     let limit = rate_limit_wait(&reply.headers, &failure, waits);
                     (Failure { is_rate_limit: limit.is_some(), ..failure }, limit)
                 }

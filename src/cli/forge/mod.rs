@@ -4,7 +4,7 @@ mod post;
 mod target;
 
 pub(super) use post::{PostArgs, comment_key, post, send};
-pub(super) use target::{Forged, context, fetch, from_event, pull_request};
+pub(super) use target::{context, fetch, from_event, pull_request};
 
 use super::App;
 use crate::config::Config;
