@@ -1,1 +1,264 @@
-//! A GitHub that enforces the rules of the real one.
+//! A GitHub on the loopback interface, as strict as the real one about what it is sent. It serves pull request 7 of
+//! `acme/shop`, from branch `head` into branch `base` of a real repository, under an Enterprise server's paths.
+
+mod diff;
+mod graphql;
+mod rest;
+mod reviews;
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, MutexGuard};
+use std::time::Duration;
+
+use serde_json::{Value, json};
+use tiny_http::{Header, Request, Response, Server};
+
+use super::{Run, TestRepo};
+
+pub const TOKEN: &str = "ghs_fake0token0for0tests";
+pub const BOT: &str = "github-actions[bot]";
+
+pub struct FakeGithub {
+    pub url: String,
+    state: Arc<Mutex<State>>,
+    server: Arc<Server>,
+}
+
+#[derive(Default)]
+pub struct State {
+    url: String,
+    upstream: PathBuf,
+    /// Whom the token belongs to.
+    pub login: String,
+    pub read_only: bool,
+    pub can_resolve: bool,
+    pub is_fork: bool,
+    pub description: String,
+    /// `base.sha`, where it lags behind the base branch.
+    pub stale_base: Option<String>,
+    pub page_size: usize,
+    /// Files whose patch is left out, as for one that is too large.
+    pub without_patch: Vec<String>,
+    /// A review is refused if one of its comments holds this text.
+    pub refuses: Option<String>,
+    pub reviews: Vec<Value>,
+    /// Inline comments, pending ones too.
+    pub comments: Vec<Value>,
+    pub conversation: Vec<Value>,
+    /// The ids of the comments that opened resolved threads.
+    pub resolved: Vec<u64>,
+    /// Other files to serve, by path.
+    pub downloads: BTreeMap<String, Vec<u8>>,
+    /// Each as `METHOD /path`.
+    pub requests: Vec<String>,
+    faults: Vec<Fault>,
+    last_id: u64,
+}
+
+/// A wrong answer, given once to a request whose `METHOD /path` matches the pattern.
+pub struct Fault {
+    pattern: regex::Regex,
+    answer: Answer,
+    takes_effect: bool,
+    delay: Duration,
+}
+
+impl Fault {
+    pub fn on(pattern: &str, status: u16, message: &str) -> Self {
+        let (pattern, answer) = (regex::Regex::new(pattern).unwrap(), Answer::error(status, message));
+        Self { pattern, answer, takes_effect: false, delay: Duration::ZERO }
+    }
+
+    pub fn after_taking_effect(self) -> Self {
+        Self { takes_effect: true, ..self }
+    }
+
+    pub fn late(self, delay: Duration) -> Self {
+        Self { delay, ..self }
+    }
+
+    pub fn header(mut self, name: &'static str, value: impl ToString) -> Self {
+        self.answer.headers.push((name, value.to_string()));
+        self
+    }
+
+    pub fn body(mut self, body: Value) -> Self {
+        self.answer.body = body;
+        self
+    }
+}
+
+struct Answer {
+    status: u16,
+    body: Value,
+    headers: Vec<(&'static str, String)>,
+}
+
+impl Answer {
+    fn ok(body: Value) -> Self {
+        Self { status: 200, body, headers: Vec::new() }
+    }
+
+    fn error(status: u16, message: &str) -> Self {
+        Self { status, ..Self::ok(json!({"message": message})) }
+    }
+
+    fn unprocessable(cause: &str) -> Self {
+        Self { status: 422, ..Self::ok(json!({"message": "Unprocessable Entity", "errors": [cause], "status": "422"})) }
+    }
+}
+
+impl FakeGithub {
+    pub fn serving(upstream: &TestRepo) -> Self {
+        let server = Arc::new(Server::http("127.0.0.1:0").unwrap());
+        let url = format!("http://{}", server.server_addr());
+        let state = Arc::new(Mutex::new(State {
+            url: url.clone(),
+            upstream: upstream.path(),
+            login: BOT.into(),
+            can_resolve: true,
+            page_size: 100,
+            // Real ids do not fit in 32 bits.
+            last_id: 5_000_000_000,
+            ..State::default()
+        }));
+        let (listening, shared) = (server.clone(), state.clone());
+        std::thread::spawn(move || {
+            for request in listening.incoming_requests() {
+                let state = shared.clone();
+                std::thread::spawn(move || serve(&state, request));
+            }
+        });
+        Self { url, state, server }
+    }
+
+    pub fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap()
+    }
+
+    pub fn fail(&self, fault: Fault) {
+        self.state().faults.push(fault);
+    }
+
+    /// Points a run at this server.
+    pub fn reach(&self, run: Run) -> Run {
+        let run = run.env("GITHUB_API_URL", format!("{}/api/v3", self.url));
+        run.env("GITHUB_REPOSITORY", "acme/shop").env("GITHUB_TOKEN", TOKEN)
+    }
+
+    /// The body of the first review that was submitted.
+    #[track_caller]
+    pub fn summary(&self) -> String {
+        let state = self.state();
+        let first = state.reviews.iter().find(|review| review["state"] != "PENDING").expect("no review was posted");
+        first["body"].as_str().unwrap().to_owned()
+    }
+
+    pub fn review_states(&self) -> Vec<String> {
+        self.state().reviews.iter().map(|review| review["state"].as_str().unwrap().to_owned()).collect()
+    }
+
+    /// Each inline comment as `path:lines SIDE`.
+    pub fn places(&self) -> Vec<String> {
+        let place = |comment: &Value| {
+            let start = comment["start_line"].as_u64().map(|line| format!("{line}-")).unwrap_or_default();
+            let [path, side] = ["path", "side"].map(|field| comment[field].as_str().unwrap());
+            format!("{path}:{start}{} {side}", comment["line"])
+        };
+        self.state().comments.iter().map(place).collect()
+    }
+
+    pub fn bodies(&self) -> Vec<String> {
+        self.state().comments.iter().map(|comment| comment["body"].as_str().unwrap().to_owned()).collect()
+    }
+
+    /// Replies to the first inline comment.
+    pub fn reply(&self, login: &str, body: &str) {
+        let mut state = self.state();
+        let (mut reply, id) = (state.comments[0].clone(), state.next_id());
+        reply["in_reply_to_id"] = std::mem::replace(&mut reply["id"], id.into());
+        (reply["user"], reply["body"]) = (json!({"login": login}), body.into());
+        state.comments.push(reply);
+    }
+
+    pub fn say(&self, login: &str, body: &str) {
+        let mut state = self.state();
+        let id = state.next_id();
+        state.conversation.push(json!({"id": id, "user": {"login": login}, "body": body}));
+    }
+
+    /// Adds a comment to the token's pending review, as a person does on the web.
+    pub fn add_pending(&self, path: &str, line: u64, body: &str) {
+        self.state().add_pending(&json!({"path": path, "line": line, "side": "RIGHT", "body": body}));
+    }
+}
+
+impl Drop for FakeGithub {
+    fn drop(&mut self) {
+        self.server.unblock();
+    }
+}
+
+impl State {
+    fn next_id(&mut self) -> u64 {
+        self.last_id += 1;
+        self.last_id
+    }
+
+    fn git(&self, args: &[&str]) -> String {
+        let output = std::process::Command::new("git").args(args).current_dir(&self.upstream).output().unwrap();
+        String::from_utf8_lossy(&output.stdout).trim_end_matches('\n').to_owned()
+    }
+
+    fn sha(&self, branch: &str) -> String {
+        self.git(&["rev-parse", &format!("refs/heads/{branch}")])
+    }
+}
+
+fn serve(state: &Mutex<State>, mut request: Request) {
+    let mut sent = String::new();
+    request.as_reader().read_to_string(&mut sent).unwrap();
+    let (method, url) = (request.method().to_string(), request.url().to_owned());
+    let (path, query) = url.split_once('?').unwrap_or((&url, ""));
+    let mut state = state.lock().unwrap();
+    let line = format!("{method} {path}");
+    state.requests.push(line.clone());
+    if let Some(file) = state.downloads.get(path) {
+        return drop(request.respond(Response::from_data(file.clone())));
+    }
+    let fault = state.faults.iter().position(|fault| fault.pattern.is_match(&line)).map(|at| state.faults.remove(at));
+    let mut handle = || match (refusal(&request), serde_json::from_str(if sent.is_empty() { "null" } else { &sent })) {
+        (Some(refusal), _) => refusal,
+        (None, Err(_)) => Answer::error(400, "Problems parsing JSON"),
+        (None, Ok(body)) if line == "POST /api/graphql" => state.graphql(&body),
+        (None, Ok(body)) => state.rest(&method, path, query, &body),
+    };
+    let (answer, delay) = match fault {
+        None => (handle(), Duration::ZERO),
+        Some(fault) => {
+            fault.takes_effect.then(handle);
+            (fault.answer, fault.delay)
+        }
+    };
+    drop(state);
+    std::thread::sleep(delay);
+    let mut response = Response::from_string(answer.body.to_string()).with_status_code(answer.status);
+    for (name, value) in answer.headers {
+        response.add_header(Header::from_bytes(name, value).unwrap());
+    }
+    drop(request.respond(response));
+}
+
+fn refusal(request: &Request) -> Option<Answer> {
+    let header =
+        |name| request.headers().iter().find(|header| header.field.equiv(name)).map(|header| header.value.as_str());
+    match (header("user-agent"), header("x-github-api-version"), header("authorization")) {
+        (None, ..) => Some(Answer::error(403, "Please make sure your request has a User-Agent header")),
+        (_, version, _) if version != Some("2022-11-28") => Some(Answer::error(400, "Unsupported API version")),
+        // The repository is private.
+        (.., None) => Some(Answer::error(404, "Not Found")),
+        (.., Some(sent)) if sent != format!("Bearer {TOKEN}") => Some(Answer::error(401, "Bad credentials")),
+        _ => None,
+    }
+}
