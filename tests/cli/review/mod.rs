@@ -6,5 +6,6 @@ mod drafts;
 mod formats;
 mod import;
 mod limits;
+mod stored;
 mod targets;
 mod waivers;
