@@ -1,7 +1,7 @@
 //! A change or a whole commit in the order to read it: what is depended on comes before what depends on it.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, HashMap};
 
 use itertools::Itertools;
 use rayon::prelude::*;
@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::Survey;
 use super::excerpt::file_line;
 use super::survey::Touched;
-use crate::domain::{FileChange, Symbol, SymbolKind, text, word_enum};
+use crate::domain::{FileChange, Symbol, SymbolChangeKind, SymbolKind, text, word_enum};
 use crate::lang;
 use crate::subject::Subject;
 
@@ -53,7 +53,8 @@ fn changed_files(subject: &Subject) -> Vec<Station> {
     let station = |change: &FileChange| {
         let path = change.path.as_str();
         let needed = subject.head.imports(path).into_iter().chain(uses.get(path).cloned().unwrap_or_default());
-        let points = touched.get(path).into_iter().flatten().filter_map(|touched| changed_point(touched));
+        let here = touched.get(path).map_or(&[][..], Vec::as_slice);
+        let points = here.iter().filter(|it| !goes_with_its_parent(it, here)).filter_map(|it| changed_point(it));
         Station {
             path: path.to_owned(),
             role: if subject.skipped.contains_key(path) { Role::Skipped } else { role(path) },
@@ -63,6 +64,16 @@ fn changed_files(subject: &Subject) -> Vec<Station> {
         }
     };
     subject.changes.par_iter().map(station).collect()
+}
+
+/// The methods of a class that was added, removed or moved need no mention of their own.
+fn goes_with_its_parent(member: &Touched, others: &[&Touched]) -> bool {
+    let kind = member.change.kind;
+    let parent = member.symbol().and_then(|symbol| symbol.name.rsplit_once('.')).map(|(parent, _)| parent);
+    let is_parent = |other: &&Touched| other.change.kind == kind && other.symbol().map(|it| it.name.as_str()) == parent;
+    !matches!(kind, SymbolChangeKind::Modified | SymbolChangeKind::Resigned)
+        && parent.is_some()
+        && others.iter().any(is_parent)
 }
 
 fn changed_point(touched: &Touched) -> Option<Point> {
@@ -85,7 +96,9 @@ fn subsystems(subject: &Subject) -> Vec<Station> {
     let importers_of = |path: &str| importers.get(path).copied().unwrap_or(0);
     let station = |(folder, files): (&str, Vec<&str>)| {
         let imported = files.iter().flat_map(|path| &imports[path]).filter_map(|path| home.get(path.as_str()).copied());
-        let central = files.iter().sorted_by_key(|path| (lang::is_test(path), Reverse(importers_of(path))));
+        let central = files.iter().sorted_by_key(|path| {
+            (lang::is_test(path).then(|| path.matches('/').count()), Reverse(importers_of(path)))
+        });
         Station {
             path: folder.to_owned(),
             role: if files.iter().all(|path| lang::is_test(path)) { Role::Tests } else { Role::Code },
@@ -136,35 +149,38 @@ fn key_file(subject: &Subject, path: &str, importers: usize) -> Point {
 }
 
 fn role(path: &str) -> Role {
-    match (lang::is_test(path), lang::is_source(path), lang::is_doc(path)) {
-        (true, ..) => Role::Tests,
-        (_, true, _) => Role::Code,
-        (.., true) => Role::Docs,
+    match (lang::is_doc(path), lang::is_test(path), lang::is_source(path)) {
+        (true, ..) => Role::Docs,
+        (_, true, _) => Role::Tests,
+        (.., true) => Role::Code,
         _ => Role::Other,
     }
 }
 
-/// Within a role, next comes what waits for the fewest others, which also breaks a cycle at its weakest point.
+/// Within a role, by how much depends on each, directly or not. That puts a station before its dependents, keeps the
+/// members of a cycle level, and leaves what stands alone to the end.
 fn in_reading_order(stations: Vec<Station>) -> Vec<Station> {
-    let mut unread: BTreeMap<String, Station> = stations.into_iter().map(|it| (it.path.clone(), it)).collect();
-    let edges = unread.values().flat_map(|it| it.builds_on.iter().map(|needed| (needed.clone(), it.path.clone())));
-    let dependents = edges.into_group_map();
-    let mut waiting: BTreeMap<String, usize> =
-        unread.values().map(|it| (it.path.clone(), it.builds_on.len())).collect();
-    let rank = |station: &Station, waits: usize| {
-        (station.role, waits, Reverse(dependents.get(&station.path).map_or(0, Vec::len)), station.path.clone())
-    };
-    let mut queue: BTreeSet<_> = unread.values().map(|station| rank(station, station.builds_on.len())).collect();
-    let mut ordered = Vec::new();
-    while let Some((.., path)) = queue.pop_first() {
-        ordered.extend(unread.remove(&path));
-        for dependent in dependents.get(&path).into_iter().flatten() {
-            if let (Some(station), Some(waits)) = (unread.get(dependent), waiting.get_mut(dependent)) {
-                queue.remove(&rank(station, *waits));
-                *waits -= 1;
-                queue.insert(rank(station, *waits));
+    let positions: HashMap<&str, usize> = stations.iter().map(|it| it.path.as_str()).zip(0..).collect();
+    let mut dependents = vec![Vec::new(); stations.len()];
+    for (position, station) in stations.iter().enumerate() {
+        station
+            .builds_on
+            .iter()
+            .filter_map(|path| positions.get(path.as_str()))
+            .for_each(|at| dependents[*at].push(position));
+    }
+    let reach = |start: usize| {
+        let (mut seen, mut frontier, mut count) = (vec![false; dependents.len()], vec![start], 0);
+        while let Some(position) = frontier.pop() {
+            if !std::mem::replace(&mut seen[position], true) {
+                frontier.extend(&dependents[position]);
+                count += 1;
             }
         }
-    }
-    ordered
+        count
+    };
+    let ranked = stations.into_iter().enumerate().sorted_by_cached_key(|(position, station)| {
+        (station.role, Reverse((reach(*position), dependents[*position].len())), station.path.clone())
+    });
+    ranked.map(|(_, station)| station).collect()
 }

@@ -42,9 +42,10 @@ fn a_change_is_ordered_from_what_is_depended_on_to_its_users_tests_and_docs() {
 }
 
 #[test]
-fn files_that_import_each_other_are_each_listed_once() {
-    let repo = TestRepo::new("@base x.txt\n@head a.py\nimport b\n@head b.py\nimport a");
-    assert_eq!(order(&repo.run("walkthrough base head --format json").json()), ["a.py", "b.py"]);
+fn files_that_import_each_other_come_before_their_users() {
+    let repo =
+        TestRepo::new("@base x.txt\n@head a.py\n@head b.py\nimport d\n@head c.py\nimport d\n@head d.py\nimport c");
+    assert_eq!(order(&repo.run("walkthrough base head --format json").json()), ["d.py", "c.py", "a.py", "b.py"]);
 }
 
 #[test]
