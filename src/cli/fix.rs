@@ -162,6 +162,7 @@ fn fixes(fixer: &Fixer) -> Value {
         let by = match outcome {
             Outcome::BySuggestion => Some("suggestion"),
             Outcome::ByModel => Some("model"),
+            Outcome::ByAnother => Some("another-fix"),
             Outcome::Untried | Outcome::Failed(_) => None,
         };
         json!({
@@ -174,7 +175,7 @@ fn fixes(fixer: &Fixer) -> Value {
 
 fn status(outcome: &Outcome) -> &'static str {
     match outcome {
-        Outcome::BySuggestion | Outcome::ByModel => "fixed",
+        Outcome::BySuggestion | Outcome::ByModel | Outcome::ByAnother => "fixed",
         Outcome::Untried => "skipped",
         Outcome::Failed(_) => "failed",
     }

@@ -20,6 +20,8 @@ pub(crate) struct Fixer {
 pub(crate) enum Outcome {
     BySuggestion,
     ByModel,
+    /// The fix of another finding took care of it.
+    ByAnother,
     /// It has no suggestion, and no model was asked.
     Untried,
     Failed(String),
@@ -54,6 +56,11 @@ impl Fixer {
                 },
             });
         }
+        for (finding, outcome) in findings.iter().zip(&mut outcomes) {
+            if !outcome.is_fixed() && trial.silences(&edits, finding)? {
+                *outcome = Outcome::ByAnother;
+            }
+        }
         Ok(Self { edits, findings: findings.into_iter().zip(outcomes).collect() })
     }
 
@@ -68,9 +75,9 @@ impl Fixer {
         for (finding, outcome) in open {
             editor.reset(self.edits.clone());
             *outcome = match write_fix(editor, finding, outcome).await {
-                Ok(()) => {
+                Ok(fixed) => {
                     self.edits = editor.edits();
-                    Outcome::ByModel
+                    fixed
                 }
                 Err(Stop(reason)) => Outcome::Failed(reason),
             };
@@ -81,7 +88,7 @@ impl Fixer {
 
 impl Outcome {
     pub fn is_fixed(&self) -> bool {
-        matches!(self, Self::BySuggestion | Self::ByModel)
+        matches!(self, Self::BySuggestion | Self::ByModel | Self::ByAnother)
     }
 
     pub fn failure(&self) -> Option<&str> {
@@ -108,8 +115,11 @@ fn with_suggestions(mut edits: Edits, findings: &[&Finding]) -> Result<Edits, St
     Ok(edits)
 }
 
-async fn write_fix(editor: &Editor, finding: &Finding, so_far: &Outcome) -> Result<(), Stop> {
+async fn write_fix(editor: &Editor, finding: &Finding, so_far: &Outcome) -> Result<Outcome, Stop> {
     let (subject, before) = (&editor.trial.subject, editor.edits());
+    if editor.trial.silences(&before, finding)? {
+        return Ok(Outcome::ByAnother);
+    }
     let values = json!({
         "finding": finding,
         "place": text::one_line(&format!("{}:{}", finding.path, finding.lines)),
@@ -123,12 +133,12 @@ async fn write_fix(editor: &Editor, finding: &Finding, so_far: &Outcome) -> Resu
     editor.agent.run(&mut conversation).await?;
     editor.settle(&mut conversation, &[finding]).await?;
     if editor.edits().files != before.files {
-        return Ok(());
+        return Ok(Outcome::ByModel);
     }
     // An earlier fix may have taken in this finding's line as well.
     let now = before.files.get(&finding.path).map(|file| text::decode(file.after.as_deref().unwrap_or_default()));
     if finding.side == Side::Head && now.is_some_and(|now| !now.replace("\r\n", "\n").contains(&finding.quote)) {
-        return Ok(());
+        return Ok(Outcome::ByAnother);
     }
     Err(Stop(format!("the model made no edit: {}", text::truncate(&text::one_line(conversation.last_words()), 300))))
 }

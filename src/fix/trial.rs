@@ -1,13 +1,12 @@
 //! Tries edits out: they become a commit in memory, which is parsed and checked like any other change.
 
-use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
 
 use itertools::Itertools;
 
 use super::Edits;
 use crate::config::OperatorLayers;
-use crate::domain::{Finding, Oid, Severity, Source, Target, text};
+use crate::domain::{Finding, Oid, Severity, Target, text};
 use crate::error::Result;
 use crate::pipeline::{self, Analysis};
 use crate::subject::Subject;
@@ -16,11 +15,8 @@ pub(crate) struct Trial {
     pub subject: Arc<Subject>,
     operator: OperatorLayers,
     /// What the checks found before any edit.
-    known: OnceLock<BTreeSet<Gist>>,
+    known: OnceLock<Vec<Finding>>,
 }
-
-/// Rule, path and title. Unlike a fingerprint, it survives an edit of the line.
-type Gist = (String, String, String);
 
 impl Trial {
     pub fn new(subject: Arc<Subject>, operator: OperatorLayers) -> Self {
@@ -45,28 +41,35 @@ impl Trial {
             return Ok(broken);
         }
         // The edits alone may remove what the change added, and with the change they may use what it removed.
-        let mut found = check(self.since(self.subject.target.head, edits)?)?;
-        found
-            .extend(self.subject.base.as_ref().map(|_| check(self.amended(edits)?)).transpose()?.into_iter().flatten());
+        let whole = check(self.amended(edits)?)?;
+        let alone =
+            self.subject.base.as_ref().map(|_| check(self.since(self.subject.target.head, edits)?)).transpose()?;
         let known = self.known()?;
-        let fault = |now: &Finding| {
-            let is_unresolved =
-                findings.iter().any(|it| it.source == Source::Check && it.fingerprint == now.fingerprint);
-            let is_new = now.waived.is_none() && now.severity >= Severity::Major && !known.contains(&gist(now));
-            let (still, title) = (if is_unresolved { "still " } else { "" }, text::one_line(&now.title));
-            (is_unresolved || is_new).then(|| {
-                format!("the check {} would {still}report {}:{}: {title}", now.rule, now.path, now.lines.start)
-            })
+        let new = whole.iter().chain(alone.iter().flatten()).filter(|now| {
+            now.waived.is_none() && now.severity >= Severity::Major && !known.iter().any(|then| is_alike(then, now))
+        });
+        let lasting = findings.iter().filter_map(|finding| survivor(finding, known, &whole));
+        let fault = |still: &str, it: &Finding| {
+            let title = text::one_line(&it.title);
+            format!("the check {} would {still}report {}:{}: {title}", it.rule, it.path, it.lines.start)
         };
-        Ok(found.iter().filter_map(fault).unique().collect())
+        Ok(new.map(|it| fault("", it)).chain(lasting.map(|it| fault("still ", it))).unique().collect())
     }
 
-    fn known(&self) -> Result<&BTreeSet<Gist>> {
+    /// Whether a check that reported `finding` is silent about it after `edits`.
+    pub(super) fn silences(&self, edits: &Edits, finding: &Finding) -> Result<bool> {
+        if edits.is_empty() || !self.known()?.iter().any(|then| is_alike(then, finding)) {
+            return Ok(false);
+        }
+        Ok(survivor(finding, self.known()?, &check(self.amended(edits)?)?).is_none())
+    }
+
+    fn known(&self) -> Result<&[Finding]> {
         if let Some(known) = self.known.get() {
             return Ok(known);
         }
         let found = check(self.amended(&self.no_edits())?)?;
-        Ok(self.known.get_or_init(|| found.iter().map(gist).collect()))
+        Ok(self.known.get_or_init(|| found))
     }
 
     fn since(&self, start: Oid, edits: &Edits) -> Result<Subject> {
@@ -85,6 +88,13 @@ fn check(subject: Subject) -> Result<Vec<Finding>> {
     Ok(pipeline::finish(&prepared, Analysis::of_checks(&prepared)).findings)
 }
 
-fn gist(finding: &Finding) -> Gist {
-    (finding.rule.clone(), finding.path.clone(), finding.title.clone())
+/// What is left `now` of a check's finding. An edit of its line alters the fingerprint, so its like are counted too.
+fn survivor<'a>(finding: &Finding, then: &[Finding], now: &'a [Finding]) -> Option<&'a Finding> {
+    let count = |all: &[Finding]| all.iter().filter(|it| is_alike(it, finding)).count();
+    let is_no_rarer = count(now) >= count(then);
+    now.iter().find(|it| is_alike(it, finding) && (is_no_rarer || it.fingerprint == finding.fingerprint))
+}
+
+fn is_alike(a: &Finding, b: &Finding) -> bool {
+    (a.source, &a.rule, &a.path, &a.title) == (b.source, &b.rule, &b.path, &b.title)
 }

@@ -125,9 +125,9 @@ fn a_model_hears_why_its_edits_do_not_pass_and_mends_them() {
     let repo = TestRepo::new("@base a.py\ndef old(): ...\n@base b.py\nfrom a import old\n@head a.py\ndef new(): ...");
     repo.run("review base head").exits(1);
     let model = replying([
-        Answer::calls([edit("a.py", "...", "return 1")]),
+        Answer::calls([edit("b.py", "old", "old  # reworded")]),
         Answer::text("Done."),
-        Answer::calls([edit("b.py", "old", "new")]),
+        Answer::calls([edit("b.py", "old  # reworded", "new")]),
         Answer::text("Now done."),
     ]);
     with_model(&repo, "fix --apply", &model).run().exits(0);
@@ -189,4 +189,15 @@ fn a_draft_comment_whose_quote_was_mistyped_is_named() {
     let draft = ".rbtr/drafts/base..head.yaml";
     repo.write(draft, repo.read(draft).replace(DIVISION, "return nothing"));
     repo.run("fix").exits(0).logs("left out, as the quote was not found in the file: cart.py");
+}
+
+#[test]
+fn findings_that_an_earlier_fix_resolves_cost_no_conversation() {
+    let users = "@base b.py\nfrom a import old\n@base c.py\nfrom a import old";
+    let repo = TestRepo::new(&format!("{users}\n@base a.py\ndef old(): ...\n@head a.py\ndef new(): ..."));
+    repo.run("review base head").exits(1);
+    let model = replying([Answer::calls([edit("a.py", "new", "old")]), Answer::text("Restored.")]);
+    let fixes = &with_model(&repo, "fix --format json", &model).run().exits(0).json()["fixes"];
+    assert_eq!([&fixes[0]["by"], &fixes[1]["by"]], ["model", "another-fix"]);
+    assert_eq!(model.requests().len(), 2);
 }
