@@ -1,5 +1,4 @@
 //! A pull-request reviewer for CI. The product is the `rbtr-ci` command line; docs/architecture.md maps the code.
-#![allow(dead_code, unused_imports)]
 
 mod agent;
 mod checks;

@@ -14,7 +14,7 @@ use super::sealed::Key;
 use super::vectors::Vector;
 use crate::config::ModelSource;
 use crate::domain::{Environment, Progress};
-use crate::error::{Error, Explain, Result};
+use crate::error::{Explain, Result};
 
 const LIBRARY: &str = if cfg!(target_os = "macos") { "libonnxruntime.dylib" } else { "libonnxruntime.so" };
 /// Left to the loader on Linux. On macOS it would also look in the current folder, which is the pull request's.
