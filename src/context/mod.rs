@@ -11,7 +11,7 @@ mod units;
 use serde::Serialize;
 
 pub(crate) use excerpt::{around, file_line, symbol_line, whole_diff};
-pub(crate) use house_rules::{HouseRule, house_rules};
+pub(crate) use house_rules::house_rules;
 pub(crate) use outline::{Point, Station, outline};
 pub(crate) use related::{Place, Related};
 pub(crate) use survey::Survey;

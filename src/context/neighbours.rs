@@ -8,15 +8,17 @@ use super::excerpt::{Excerpt, shown_path, weave};
 use super::survey::Touched;
 use crate::config::Depth;
 use crate::domain::{Certainty, LineRange, Reference, ReferenceKind, Side, Symbol, SymbolKind, text};
+use crate::lang::{self, Language};
 use crate::subject::Subject;
 
 const USE_MARGIN: u32 = 3;
 /// Of a longer definition, only the start is shown.
-const DEFINITION_LINES: u32 = 25;
+const DEFINITION_LINES: usize = 25;
 const MAX_LINE_CHARACTERS: usize = 300;
 /// Uses to show of each symbol. One whose interface changed may break at any of them.
 const USES_OF_ALTERED: usize = 30;
 const USES_OF_MODIFIED: usize = 3;
+const MAX_NAMES_IN_HEADING: usize = 4;
 
 pub(super) fn gather(
     subject: &Subject,
@@ -32,31 +34,45 @@ pub(super) fn gather(
     let is_logic = |user: &Reference| is_code(user) && user.kind != ReferenceKind::Import;
 
     for (path, line) in suspects {
-        shelf.add_use(path, *line, "may be broken by the change");
+        shelf.add_use(path, *line, ("may be broken by the change", None));
     }
     shelf.add_users(&altered, USES_OF_ALTERED, |user| sure(user) && is_code(user));
     shelf.add_users(&altered, USES_OF_MODIFIED * 3, |user| !sure(user) && is_code(user));
     let callers = shelf.add_users(&modified, USES_OF_MODIFIED, |user| sure(user) && is_logic(user) && !user.in_test);
+    let methods = touched.iter().filter_map(|it| it.change.new.as_ref()).filter(|it| it.kind == SymbolKind::Method);
+    let owners = methods.filter_map(|method| {
+        let (owner, _) = method.name.rsplit_once('.')?;
+        subject.head.symbols(&method.path).into_iter().find(|symbol| symbol.name == owner)
+    });
     let callees = excerpts
         .iter()
         .flat_map(|excerpt| excerpt.focus.iter().flat_map(|lines| subject.head.callees(&excerpt.path, *lines)));
-    for callee in callees.filter(|callee| callee.kind != SymbolKind::Module).unique_by(Symbol::id) {
-        let lines = LineRange::new(callee.lines.start, callee.lines.end.min(callee.lines.start + DEFINITION_LINES - 1));
-        shelf.add(&callee.path, (lines.start..=lines.end).collect(), format!("defines `{}`", callee.name));
+    for needed in owners.chain(callees).filter(|it| it.kind != SymbolKind::Module).unique_by(Symbol::id) {
+        let lines = (needed.lines.start..=needed.lines.end).take(DEFINITION_LINES);
+        shelf.add(&needed.path, lines.collect(), ("defines", Some(needed.name)));
     }
     shelf.add_users(&modified, 1, |user| sure(user) && is_logic(user) && user.in_test);
-    shelf.add_users(&modified, 2, |user| !sure(user) && is_logic(user));
+    // Where the graph resolves names, a common one that it could not resolve is nearly always something else's.
+    let is_telling = |touched: &&Touched| {
+        let is_resolved = Language::of(&touched.path).is_some_and(|language| language.family.is_resolved());
+        let name = touched.change.old.as_ref().and_then(|old| old.name.rsplit('.').next());
+        !is_resolved || name.is_some_and(lang::is_distinctive)
+    };
+    shelf.add_users(&modified.into_iter().filter(is_telling).collect_vec(), 2, |user| !sure(user) && is_logic(user));
     if subject.config.settings.review.depth == Depth::Deep {
         let callers: Vec<Symbol> =
             callers.iter().filter_map(|user| subject.head.enclosing(&user.path, user.line)).sorted().dedup().collect();
         for (caller, users) in callers.iter().zip(subject.head.references(&callers)) {
             for user in users.iter().filter(|user| sure(user) && is_logic(user)).take(2) {
-                shelf.add_use(&user.path, user.line, &format!("uses `{}`", caller.name));
+                shelf.add_use(&user.path, user.line, ("uses", Some(caller.name.clone())));
             }
         }
     }
     shelf.render()
 }
+
+/// Why lines are shown: what they do, and to which symbol.
+type Reason = (&'static str, Option<String>);
 
 struct Shelf<'a> {
     subject: &'a Subject,
@@ -65,7 +81,7 @@ struct Shelf<'a> {
     room: u64,
     sources: HashMap<String, Vec<String>>,
     /// By path: the lines, and why they are shown.
-    picked: BTreeMap<String, (BTreeSet<u32>, Vec<String>)>,
+    picked: BTreeMap<String, (BTreeSet<u32>, Vec<Reason>)>,
 }
 
 impl Shelf<'_> {
@@ -77,7 +93,10 @@ impl Shelf<'_> {
         wanted: impl Fn(&Reference) -> bool,
     ) -> Vec<&'t Reference> {
         let turns = symbols.iter().flat_map(|touched| {
+            let is_written =
+                |user: &&Reference| self.subject.head.file(&user.path).is_none_or(|it| !it.facts.is_generated);
             let users = touched.users.iter().filter(|user| wanted(user) && !self.is_shown(&user.path, user.line));
+            let users = users.filter(is_written);
             // One use from every file comes before a second from any.
             let by_file = users.chunk_by(|user| &user.path);
             let spread = by_file.into_iter().flat_map(|(_, users)| users.enumerate()).sorted_by_key(|(turn, _)| *turn);
@@ -91,23 +110,19 @@ impl Shelf<'_> {
                 (.., true) => "tests",
                 _ => "uses",
             };
-            self.add_use(
-                &user.path,
-                user.line,
-                &format!("{verb} `{}`", touched.symbol().map_or("", |symbol| &symbol.name)),
-            );
+            self.add_use(&user.path, user.line, (verb, touched.symbol().map(|symbol| symbol.name.clone())));
         }
         chosen.into_iter().map(|(_, user)| user).collect()
     }
 
-    fn add_use(&mut self, path: &str, line: u32, why: &str) {
+    fn add_use(&mut self, path: &str, line: u32, why: Reason) {
         let near = LineRange::line(line).widened(USE_MARGIN);
         let within = self.subject.head.enclosing(path, line).map(|symbol| symbol.lines);
         let lines = (near.start..=near.end).filter(|line| within.is_none_or(|within| within.contains(*line)));
-        self.add(path, lines.chain(within.map(|within| within.start)).collect(), why.to_owned());
+        self.add(path, lines.chain(within.map(|within| within.start)).collect(), why);
     }
 
-    fn add(&mut self, path: &str, mut lines: BTreeSet<u32>, why: String) {
+    fn add(&mut self, path: &str, mut lines: BTreeSet<u32>, why: Reason) {
         lines.retain(|line| !self.is_shown(path, *line));
         let source = self.sources.entry(path.to_owned()).or_insert_with(|| {
             let source = self.subject.text(path, Side::Head).unwrap_or_default();
@@ -115,7 +130,11 @@ impl Shelf<'_> {
         });
         lines.retain(|line| (1..=source.len() as u32).contains(line));
         let cost: u64 = lines.iter().map(|line| text::estimate_tokens(&source[*line as usize - 1]) + 3).sum();
-        if let Some(left) = self.room.checked_sub(cost + text::estimate_tokens(&why)).filter(|_| !lines.is_empty()) {
+        if let Some(left) = self
+            .room
+            .checked_sub(cost + text::estimate_tokens(why.1.as_deref().unwrap_or(why.0)))
+            .filter(|_| !lines.is_empty())
+        {
             self.room = left;
             let (picked, reasons) = self.picked.entry(path.to_owned()).or_default();
             picked.extend(lines);
@@ -131,13 +150,17 @@ impl Shelf<'_> {
     fn render(&self) -> String {
         let mut files = self.picked.iter().map(|(path, (lines, reasons))| {
             let source: Vec<&str> = self.sources[path].iter().map(String::as_str).collect();
-            format!(
-                "### {} ({})\n{}",
-                shown_path(path),
-                shown_path(&reasons.iter().unique().join("; ")),
-                weave(&[], &source, lines)
-            )
+            format!("### {} ({})\n{}", shown_path(path), shown_path(&heading(reasons)), weave(&[], &source, lines))
         });
         files.join("\n")
     }
+}
+
+fn heading(reasons: &[Reason]) -> String {
+    let phrase = |verb: &str| {
+        let names = reasons.iter().filter(|(own, _)| *own == verb).filter_map(|(_, name)| name.as_ref());
+        let names = names.unique().take(MAX_NAMES_IN_HEADING).map(|name| format!(" `{name}`")).join(",");
+        format!("{verb}{names}")
+    };
+    reasons.iter().map(|(verb, _)| *verb).unique().map(phrase).join("; ")
 }
