@@ -61,7 +61,8 @@ impl<'a> Resolver<'a> {
                 let lookup = self.step(Ok(Value::Unknown), |this| this.in_module(from, &module, name, space));
                 return lookup.unwrap_or_else(|doubt| Value::missing(Lack::Export, doubt, &module.path));
             }
-            Value::Type(class) => (class.clone(), self.in_type(&class, name, space), false),
+            // A Rust unit struct is a value too, and only a value has a method after a dot.
+            Value::Type(class) => (class.clone(), self.in_type(&class, name, space), space == Space::Method),
             Value::Instance(class) => (class.clone(), self.in_type(&class, name, space), true),
             Value::Super(class) => {
                 let lookup = self.in_bases(std::slice::from_ref(&class), name, space, Vec::new());
@@ -84,7 +85,8 @@ impl<'a> Resolver<'a> {
 
     pub(super) fn in_module(&mut self, from: &File, module: &Module, name: &str, space: Space) -> Lookup {
         let (mut values, mut doubt) = (Vec::new(), module.doubt);
-        for place in &module.places {
+        // A glob import does not bring in another module's `super`.
+        for place in module.places.iter().filter(|_| name != "super") {
             // The imports of a Go file are its own, and no part of the package.
             let is_import = |at: &u32| place.file.facts.bindings[*at as usize].kind == Kind::Alias;
             if from.family() == Family::Go && place.file.facts.bound_as(place.scope, name).iter().any(is_import) {

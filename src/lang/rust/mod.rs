@@ -8,8 +8,11 @@ use super::{
     Space, UNKNOWN, among,
 };
 
-// The grammar takes the `try!` of the 2015 edition for a keyword.
-static GRAMMAR: Grammar = Grammar::repairing(|| tree_sitter_rust::LANGUAGE.into(), |text| text.replace("try!", "tri!"));
+// The grammar takes macros of these names for keywords.
+static GRAMMAR: Grammar = Grammar::repairing(
+    || tree_sitter_rust::LANGUAGE.into(),
+    |text| text.replace("try!", "tri!").replace("str!", "sir!"),
+);
 pub(super) static RUST: Language =
     Language { name: "rust", family: Family::Rust, extensions: &["rs"], reader: Reader::Walk(&GRAMMAR, read) };
 
