@@ -1,8 +1,8 @@
-//! Scores the checks on breaks and sound commits from real history.
+//! Scores the checks on breaks and sound commits from real history, and whether a model would be shown each break.
 //!
 //!     cargo bench --bench breakage -- CASES.jsonl CLONES
 //!
-//! CLONES holds one clone for each repository of the cases, named as the repository is. docs/checks.md has the format.
+//! CLONES holds a clone of each repository of the cases, as OWNER+NAME. docs/checks.md has the format.
 
 use std::collections::BTreeMap;
 use std::error::Error;
@@ -15,6 +15,7 @@ type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 const LEAST_FOUND: f64 = 0.9;
 const MOST_BLOCKED: f64 = 0.01;
+const LEAST_SHOWN: f64 = 0.95;
 
 #[derive(Deserialize)]
 struct Case {
@@ -27,6 +28,8 @@ struct Case {
     #[serde(default)]
     forgotten: Vec<String>,
     broken_path: Option<String>,
+    #[serde(default)]
+    broken_lines: Vec<u32>,
 }
 
 #[derive(Deserialize)]
@@ -42,10 +45,21 @@ struct Finding {
     title: String,
 }
 
+#[derive(Deserialize)]
+struct Handout {
+    units: Vec<Unit>,
+}
+
+#[derive(Deserialize)]
+struct Unit {
+    task: String,
+}
+
 #[derive(Default)]
 struct Score {
     breaks: u32,
     found: u32,
+    shown: u32,
     sound: u32,
     blocked: u32,
 }
@@ -61,53 +75,61 @@ fn main() -> Result<ExitCode> {
     let cases = std::fs::read_to_string(cases).map_err(|source| format!("cannot read {cases}: {source}"))?;
     for line in cases.lines().filter(|line| !line.trim().is_empty()) {
         let case: Case = serde_json::from_str(line)?;
-        let blockers =
-            blockers(&case, Path::new(clones), scratch.path()).map_err(|source| format!("{}: {source}", case.id))?;
+        let (blockers, is_shown) =
+            try_case(&case, Path::new(clones), scratch.path()).map_err(|source| format!("{}: {source}", case.id))?;
         let is_found = blockers.iter().any(|finding| Some(&finding.path) == case.broken_path.as_ref());
         match (&case.broken_path, blockers.first()) {
             (Some(path), _) if !is_found => println!("missed   {}: {path}", case.id),
             (None, Some(first)) => println!("blocked  {}: {}:{} {}", case.id, first.path, first.line, first.title),
             _ => {}
         }
+        if case.broken_path.is_some() && !is_shown {
+            println!("unshown  {}", case.id);
+        }
         for score in [by_language.entry(case.language.clone()).or_default(), &mut total] {
             score.breaks += u32::from(case.broken_path.is_some());
             score.found += u32::from(is_found);
+            score.shown += u32::from(is_shown);
             score.sound += u32::from(case.broken_path.is_none());
             score.blocked += u32::from(case.broken_path.is_none() && !blockers.is_empty());
         }
     }
-    println!("\n| Language | Breaks found | Sound commits blocked |\n|---|---|---|");
+    println!("\n| Language | Breaks found | Sound commits blocked | Breaks in the first request |\n|---|---|---|---|");
     for (language, score) in by_language.iter().map(|(name, score)| (name.as_str(), score)).chain([("all", &total)]) {
-        println!("| {language} | {} of {} | {} of {} |", score.found, score.breaks, score.blocked, score.sound);
+        let Score { breaks, found, shown, sound, blocked } = score;
+        println!("| {language} | {found} of {breaks} | {blocked} of {sound} | {shown} of {breaks} |");
     }
     let is_met = f64::from(total.found) >= LEAST_FOUND * f64::from(total.breaks)
+        && f64::from(total.shown) >= LEAST_SHOWN * f64::from(total.breaks)
         && f64::from(total.blocked) <= MOST_BLOCKED * f64::from(total.sound);
     Ok(if is_met { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-fn blockers(case: &Case, clones: &Path, scratch: &Path) -> Result<Vec<Finding>> {
+/// The blockers, and whether the first request of a unit holds a broken line.
+fn try_case(case: &Case, clones: &Path, scratch: &Path) -> Result<(Vec<Finding>, bool)> {
     // The commits that are made up go into a clone of the clone, which is left as it was.
-    let name = case.repo.rsplit('/').next().unwrap_or(&case.repo);
+    let name = case.repo.replace('/', "+");
     let repo = scratch.join(format!("{name}.git"));
     if !repo.exists() {
         output(Command::new("git").args(["clone", "--quiet", "--bare", "--shared"]).arg(clones.join(name)).arg(&repo))?;
     }
     let head = if case.forgotten.is_empty() { case.commit.clone() } else { forget(case, &repo)? };
-    let mut review = Command::new(env!("CARGO_BIN_EXE_rbtr-ci"));
-    review.args([
-        "review",
-        &case.base,
-        &head,
-        "--no-model",
-        "--format",
-        "json",
-        "--fail-on",
-        "never",
-        "--allow-incomplete",
-    ]);
-    review.current_dir(&repo).env("RBTR_CACHE_DIR", scratch.join("cache")).env("RBTR_USER_DIR", scratch.join("user"));
-    let report: Report = serde_json::from_str(&output(&mut review)?)?;
-    Ok(report.findings.into_iter().filter(|finding| finding.severity == "blocker").collect())
+    let run = |command: &[&str]| {
+        let mut rbtr = Command::new(env!("CARGO_BIN_EXE_rbtr-ci"));
+        rbtr.args(command).args([&case.base, &head, "--format", "json"]).current_dir(&repo);
+        output(rbtr.env("RBTR_CACHE_DIR", scratch.join("cache")).env("RBTR_USER_DIR", scratch.join("user")))
+    };
+    let report: Report =
+        serde_json::from_str(&run(&["review", "--no-model", "--fail-on", "never", "--allow-incomplete"])?)?;
+    let blockers = report.findings.into_iter().filter(|finding| finding.severity == "blocker").collect();
+    let Some(path) = &case.broken_path else { return Ok((blockers, false)) };
+    let handout: Handout = serde_json::from_str(&run(&["prepare"])?)?;
+    let excerpts = handout.units.iter().flat_map(|unit| unit.task.split("\n### "));
+    let mut code = excerpts.filter(|excerpt| excerpt.starts_with(&format!("{path} ("))).flat_map(str::lines);
+    let is_broken = |line: &str| {
+        case.broken_lines.iter().any(|number| line.trim_start_matches([' ', '+']).starts_with(&format!("{number}|")))
+    };
+    Ok((blockers, code.any(is_broken)))
 }
 
 /// A commit on the case's base that has all of its commit but the forgotten paths.

@@ -1,5 +1,4 @@
 //! Drives the real binary over real git repositories, with fakes on the wire. One test binary, because linking is slow.
-#![allow(dead_code, unused_imports)]
 
 mod checks;
 mod engine;

@@ -8,7 +8,9 @@ mod events;
 mod failures;
 mod fetching;
 mod init;
+mod learning;
 mod posting;
+mod properties;
 mod reading;
 
 use serde_json::{Value, json};

@@ -4,7 +4,8 @@ use serde_json::json;
 
 use super::{RENAME, Scene, assert_has, assert_lacks};
 use crate::support::fake_github::{FakeGithub, Fault};
-use crate::support::fake_model::FakeModel;
+use crate::support::fake_model::{Answer, FakeModel};
+use crate::support::scripted;
 
 #[test]
 fn the_repository_comes_from_any_form_of_origin_url() {
@@ -98,4 +99,21 @@ fn the_rules_come_from_the_tip_of_the_base_branch() {
     let report = scene.run("review --pr 7 --format json").exits(0);
     assert_eq!(report.json()["target"]["base"], scene.repo.sha("base"));
     assert_eq!(report.files(), ["auth.py reviewed"]);
+}
+
+#[test]
+fn a_closed_issue_adds_a_pass_whose_findings_are_verified_and_gate() {
+    let scene = Scene::cart();
+    scene.github.state().description = "Fixes #3".into();
+    let unmet = scripted::comment("cart.py", "item_10 = -10", json!({"category": "requirements"}));
+    let model = FakeModel::reviewer(move |request| {
+        let unmet = request.task.contains("# Issue 3").then(|| unmet.clone());
+        Answer::calls(unmet.into_iter().chain([scripted::summary()]))
+    });
+    let report = scene.github.reach(scene.repo.with_model("review --pr 7", &model)).run().exits(1).json();
+    assert_eq!(model.reviews().len(), 2);
+    assert_eq!(
+        [&report["findings"][0]["category"], &report["findings"][0]["verified"]],
+        [&json!("requirements"), &json!(true)]
+    );
 }

@@ -1,6 +1,7 @@
 //! `brief`.
 
 use super::*;
+use crate::support::fake_github::FakeGithub;
 
 fn shop() -> TestRepo {
     let repo = TestRepo::new(SHOP);
@@ -43,4 +44,13 @@ fn it_needs_exactly_one_source_with_words_in_it() {
     let repo = shop();
     repo.run("brief").exits(2).logs("--issue");
     repo.run(&format!("brief --file {}", repo.write_outside("task.md", "\n---\n"))).exits(2).logs("has no words");
+}
+
+#[test]
+fn an_issue_is_read_from_github() {
+    let repo = shop();
+    let github = FakeGithub::serving(&repo);
+    let brief = github.reach(repo.command("brief --issue 3")).run().exits(0);
+    brief.prints("# Issue 3\n\n> Totals ignore the discount").prints("cart.py:1-2 `total`");
+    github.reach(repo.command("brief --issue 4")).run().exits(2);
 }

@@ -4,6 +4,7 @@ use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, ChildStdout, Stdio};
 
 use super::*;
+use crate::support::fake_github::FakeGithub;
 
 struct Client {
     server: Child,
@@ -98,4 +99,22 @@ fn a_bad_call_is_answered_and_the_server_goes_on() {
         assert!(said.contains(fault), "{said}");
     }
     assert_eq!(client.request("tools/call", json!({"name": "run_command"}))["error"]["code"], -32602);
+}
+
+#[test]
+fn a_review_is_posted_only_by_a_server_started_with_post_and_the_agent_is_told_the_truth() {
+    let repo = TestRepo::new(SHOP);
+    let github = FakeGithub::serving(&repo);
+    let publish = |args: &str| {
+        let mut client = Client::start(github.reach(repo.command(args)));
+        client.call("prepare_review", json!({"pr": 7})).unwrap();
+        client.call("publish_review", json!({"comments": [comment("cart.py", DIVISION, None)]})).unwrap()
+    };
+    assert!(publish("mcp").ends_with("started without --post."));
+    github.state().read_only = true;
+    assert!(publish("mcp --post").contains("Not posted: the token is read-only"));
+    assert_eq!(github.places(), [""; 0]);
+    github.state().read_only = false;
+    assert!(publish("mcp --post").ends_with("Posted to pull request 7."));
+    assert_eq!(github.places(), ["cart.py:5 RIGHT"]);
 }

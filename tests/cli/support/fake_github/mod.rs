@@ -33,6 +33,8 @@ pub struct State {
     pub login: String,
     pub read_only: bool,
     pub can_resolve: bool,
+    /// Who opened the pull request.
+    pub author: String,
     pub is_fork: bool,
     pub description: String,
     /// `base.sha`, where it lags behind the base branch.
@@ -117,6 +119,7 @@ impl FakeGithub {
             url: url.clone(),
             upstream: upstream.path(),
             login: BOT.into(),
+            author: "author".into(),
             can_resolve: true,
             page_size: 100,
             // Real ids do not fit in 32 bits.

@@ -44,7 +44,7 @@ impl State {
             "state": "open",
             "title": "Rework the cart",
             "body": Some(&self.description).filter(|text| !text.is_empty()),
-            "user": {"login": "author"},
+            "user": {"login": self.author},
             "base": {"sha": base, "ref": "base", "repo": repo},
             "head": {"sha": self.sha("head"), "ref": "head", "repo": (!self.is_fork).then_some(&repo)},
         })

@@ -16,7 +16,7 @@ use tiny_http::{Header, Method, Response, Server};
 
 pub use answer::Answer;
 use answer::Content;
-pub use request::{ModelRequest, Wire};
+pub use request::ModelRequest;
 
 /// Fails the test, when dropped, if it had to refuse a request.
 pub struct FakeModel {
