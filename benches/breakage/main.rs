@@ -2,7 +2,7 @@
 //!
 //!     cargo bench --bench breakage -- CASES.jsonl CLONES
 //!
-//! CLONES holds a clone of each repository of the cases, as OWNER+NAME. docs/checks.md has the format.
+//! CLONES holds a clone of each repository of the cases, as OWNER+NAME. docs/quality.md has the format.
 
 use std::collections::BTreeMap;
 use std::error::Error;

@@ -19,7 +19,7 @@ pub(super) static RULES: Rules = Rules {
         Runtime RuntimeException SafeVarargs Short String StringBuffer StringBuilder SuppressWarnings System Thread \
         ThreadLocal Throwable UnsupportedOperationException Void",
     universal_members: "clone equals finalize getClass hashCode notify notifyAll toString wait",
-    standard_bases: "AutoCloseable Cloneable Closeable Comparable Enum Flushable Iterable Runnable Serializable",
+    standard_bases: "AutoCloseable Closeable Comparable Enum Flushable Iterable Runnable",
     standard_members: "add addAll clear close compareTo contains containsKey flush forEach get getCause getMessage \
         isEmpty iterator name ordinal put putAll read remove run size spliterator stream valueOf values write",
 };

@@ -6,6 +6,8 @@ use crate::lang::{Doubt, ExprId, Family, Kind, ScopeKind, Space, among};
 
 /// More than any real hierarchy has.
 const MAX_ANCESTORS: usize = 100;
+/// Java interfaces and Rust traits that have no members.
+const MARKERS: &str = "Cloneable Serializable Send Sync";
 
 impl<'a> Resolver<'a> {
     pub fn has_member(view: &'a View, class: &Place, name: &str) -> bool {
@@ -149,6 +151,7 @@ impl<'a> Resolver<'a> {
         let rules = rules(file.family());
         match self.operand(file, base) {
             Value::Type(base) => self.step(Ok(Value::Unknown), |this| this.in_type(&base, name, space)),
+            Value::External if among(MARKERS, file.facts.last_name(base)) => Err(Doubt::Unproven),
             Value::External if among(rules.standard_members, name) => Err(Doubt::Dynamic),
             Value::External if among(rules.standard_bases, file.facts.last_name(base)) => Err(Doubt::Unproven),
             Value::External => Err(Doubt::Inherited),

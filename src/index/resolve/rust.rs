@@ -18,7 +18,7 @@ pub(super) static RULES: Rules = Rules {
         String Sync ToOwned ToString TryFrom TryInto Unpin Vec align_of alloc char core drop size_of size_of_val std str",
     universal_members: "as_ref borrow borrow_mut clamp clone clone_from cmp default deserialize eq fmt from ge gt hash \
         into into_iter le lt max min ne partial_cmp serialize source to_owned to_string try_from try_into type_id",
-    standard_bases: "AsRef Clone Debug Default Display Drop Eq From FromStr Hash Into Ord PartialEq PartialOrd Send Sync",
+    standard_bases: "AsRef Clone Debug Default Display Drop Eq From FromStr Hash Into Ord PartialEq PartialOrd",
     standard_members: "all any by_ref bytes chain collect count description cause enumerate extend filter find flush fold \
         is_empty iter last len lines map next nth peekable position read read_exact read_line read_to_end read_to_string \
         rev size_hint skip sum take write write_all write_fmt write_str zip",
