@@ -88,6 +88,8 @@ fn build(args: &Args, app: &App, settings: &Settings) -> Result<String> {
         report += &format!("Embedded {}\n", text::count(searcher.embed_all(&view)?, "new passage"));
     }
     keep_cache_bounded(app, settings);
+    // All is saved, and the process is about to end: freeing the graph piece by piece would only take time.
+    std::mem::forget((searcher, view));
     Ok(report)
 }
 

@@ -14,6 +14,8 @@ use crate::subject::Subject;
 const USE_MARGIN: u32 = 3;
 /// Of a longer definition, only the start is shown.
 const DEFINITION_LINES: usize = 25;
+/// A function's error handling and clean-up come last, so more of it is shown.
+const FUNCTION_LINES: usize = 60;
 const MAX_LINE_CHARACTERS: usize = 300;
 /// Uses to show of each symbol. One whose interface changed may break at any of them.
 const USES_OF_ALTERED: usize = 30;
@@ -47,11 +49,12 @@ pub(super) fn gather(
     let callees = excerpts
         .iter()
         .flat_map(|excerpt| excerpt.focus.iter().flat_map(|lines| subject.head.callees(&excerpt.path, *lines)));
-    for needed in owners.chain(callees).filter(|it| it.kind != SymbolKind::Module).unique_by(Symbol::id) {
-        let lines = (needed.lines.start..=needed.lines.end).take(DEFINITION_LINES);
-        shelf.add(&needed.path, lines.collect(), ("defines", Some(needed.name)));
-    }
+    let is_needed = |symbol: &Symbol| symbol.kind != SymbolKind::Module && !is_generated(subject, &symbol.path);
+    let needed = owners.chain(callees).filter(is_needed).unique_by(Symbol::id).collect_vec();
+    needed.iter().for_each(|symbol| shelf.add_definition(symbol, DEFINITION_LINES));
     shelf.add_users(&modified, 1, |user| sure(user) && is_logic(user) && user.in_test);
+    let functions = needed.iter().filter(|symbol| matches!(symbol.kind, SymbolKind::Function | SymbolKind::Method));
+    functions.for_each(|function| shelf.add_definition(function, FUNCTION_LINES));
     // Where the graph resolves names, a common one that it could not resolve is nearly always something else's.
     let is_telling = |touched: &&Touched| {
         let is_resolved = Language::of(&touched.path).is_some_and(|language| language.family.is_resolved());
@@ -69,6 +72,10 @@ pub(super) fn gather(
         }
     }
     shelf.render()
+}
+
+fn is_generated(subject: &Subject, path: &str) -> bool {
+    subject.head.file(path).is_some_and(|file| file.facts.is_generated)
 }
 
 /// Why lines are shown: what they do, and to which symbol.
@@ -93,10 +100,8 @@ impl Shelf<'_> {
         wanted: impl Fn(&Reference) -> bool,
     ) -> Vec<&'t Reference> {
         let turns = symbols.iter().flat_map(|touched| {
-            let is_written =
-                |user: &&Reference| self.subject.head.file(&user.path).is_none_or(|it| !it.facts.is_generated);
             let users = touched.users.iter().filter(|user| wanted(user) && !self.is_shown(&user.path, user.line));
-            let users = users.filter(is_written);
+            let users = users.filter(|user| !is_generated(self.subject, &user.path));
             // One use from every file comes before a second from any.
             let by_file = users.chunk_by(|user| &user.path);
             let spread = by_file.into_iter().flat_map(|(_, users)| users.enumerate()).sorted_by_key(|(turn, _)| *turn);
@@ -113,6 +118,11 @@ impl Shelf<'_> {
             self.add_use(&user.path, user.line, (verb, touched.symbol().map(|symbol| symbol.name.clone())));
         }
         chosen.into_iter().map(|(_, user)| user).collect()
+    }
+
+    fn add_definition(&mut self, symbol: &Symbol, most_lines: usize) {
+        let lines = (symbol.lines.start..=symbol.lines.end).take(most_lines);
+        self.add(&symbol.path, lines.collect(), ("defines", Some(symbol.name.clone())));
     }
 
     fn add_use(&mut self, path: &str, line: u32, why: Reason) {

@@ -8,11 +8,12 @@ pub(crate) mod resolve;
 pub(crate) mod search;
 mod symbols;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::hash::Hash;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
+use foldhash::HashMap;
 use rayon::prelude::*;
 use serde::Serialize;
 use serde::de::DeserializeOwned;

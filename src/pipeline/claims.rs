@@ -5,11 +5,10 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 use regex::Regex;
 
-use crate::domain::{Certainty, Finding, Reference, ReferenceKind, Side, Symbol, SymbolKind, text};
+use crate::domain::{Certainty, Finding, LineRange, Reference, ReferenceKind, Side, Symbol, SymbolKind, text};
 use crate::subject::Subject;
 
-const MAX_NAMES: usize = 5;
-const MAX_DEFINITIONS: usize = 3;
+const MAX_NAMES: usize = 8;
 
 /// Only a title that says nothing else is settled here. "Never called when it fails" is a claim for the verifier.
 fn whole_title(adjectives: &str) -> Regex {
@@ -31,10 +30,7 @@ pub(super) fn contradiction(subject: &Subject, finding: &Finding) -> Option<Stri
     let claimed = |claim: &Regex, candidates: &dyn Fn() -> Vec<Symbol>| {
         let name = claim.captures(&finding.title)?.iter().skip(1).flatten().next()?.as_str();
         // A variable can be defined and yet hold no value, or be assigned and never read.
-        let is_named = |symbol: &Symbol| {
-            symbol.kind != SymbolKind::Variable && (symbol.name == name || symbol.name.ends_with(&format!(".{name}")))
-        };
-        candidates().into_iter().find(is_named)
+        candidates().into_iter().find(|symbol| symbol.kind != SymbolKind::Variable && is_called(symbol, name))
     };
     if let Some(symbol) = claimed(&UNDEFINED, &|| subject.head.callees(&finding.path, finding.lines)) {
         return Some(format!(
@@ -50,29 +46,36 @@ pub(super) fn contradiction(subject: &Subject, finding: &Finding) -> Option<Stri
     Some(format!("the code graph shows that `{}` is used at {}:{}", symbol.name, user.path, user.line))
 }
 
-/// Where the names that the finding mentions are defined and used.
-pub(super) fn evidence(subject: &Subject, finding: &Finding) -> Vec<String> {
+/// What the names in the finding's words stand for: what its file defines or uses, else the one definition there is.
+pub(super) fn named(subject: &Subject, finding: &Finding) -> Vec<Symbol> {
     let names = [&finding.title, &finding.body]
         .into_iter()
         .flat_map(|said| IN_BACKTICKS.captures_iter(said))
         .filter_map(|found| Some(found.get(1)?.as_str()));
-    let definitions = names
-        .unique()
-        .take(MAX_NAMES)
-        .map(|name| subject.head.find_symbols(name))
-        .filter(|found| found.len() <= MAX_DEFINITIONS);
-    let describe = |symbol: Symbol| {
-        let uses = real_uses(subject, &symbol);
-        let places = uses.iter().take(4).map(|user| format!(" {}:{}", user.path, user.line)).join(",");
-        text::one_line(&format!(
-            "`{}` is a {} at line {}, with {}{places}",
-            symbol.id(),
-            symbol.kind,
-            symbol.lines.start,
-            text::count(uses.len(), "certain use")
-        ))
+    let near = [subject.head.symbols(&finding.path), subject.head.callees(&finding.path, LineRange::ALL)].concat();
+    let meaning = |name: &str| {
+        let own_name = name.rsplit('.').next().unwrap_or(name);
+        let nearby = near.iter().filter(|symbol| is_called(symbol, own_name)).unique_by(|symbol| symbol.id());
+        nearby.exactly_one().ok().cloned().or_else(|| subject.head.find_symbols(name).into_iter().exactly_one().ok())
     };
-    definitions.flatten().map(describe).collect()
+    names.unique().take(MAX_NAMES).filter_map(meaning).unique_by(Symbol::id).collect()
+}
+
+/// Where `symbol` is defined and used.
+pub(super) fn evidence(subject: &Subject, symbol: &Symbol) -> String {
+    let uses = real_uses(subject, symbol);
+    let places = uses.iter().take(4).map(|user| format!(" {}:{}", user.path, user.line)).join(",");
+    text::one_line(&format!(
+        "`{}` is a {} at line {}, with {}{places}",
+        symbol.id(),
+        symbol.kind,
+        symbol.lines.start,
+        text::count(uses.len(), "certain use")
+    ))
+}
+
+fn is_called(symbol: &Symbol, name: &str) -> bool {
+    symbol.name == name || symbol.name.ends_with(&format!(".{name}"))
 }
 
 fn real_uses(subject: &Subject, symbol: &Symbol) -> Vec<Reference> {

@@ -8,10 +8,14 @@ use super::reviewer::Outcome;
 use super::{Briefing, Reviewer, claims};
 use crate::agent::{Conversation, Goal, Stop};
 use crate::context::{self, house_rules};
-use crate::domain::{Dismissal, Evidence, Finding, text};
+use crate::domain::{Dismissal, Evidence, Finding, Symbol, ToolCall, ToolResult, text};
 use crate::error::Result;
 use crate::tools::{self, Ruling, Toolbox};
 
+/// A verifier's first step is nearly always to read what the finding names, so that much is sent along.
+const DEFINITIONS_SHOWN: usize = 4;
+const SHORT_DEFINITION_LINES: u32 = 80;
+const SHORT_DEFINITION_TOKENS: u64 = 1_000;
 const SIMILAR_DISMISSALS: usize = 5;
 /// Of letter pairs in the title; unrelated sentences reach about a quarter.
 const LEAST_LIKENESS: f64 = 0.35;
@@ -40,16 +44,19 @@ impl Reviewer {
     }
 
     async fn rule_on(&self, pass: &Pass, finding: &Finding, outcome: &mut Outcome) -> Result<(Ruling, String), Stop> {
-        let (briefing, claimed) = (self.briefing.clone(), finding.clone());
-        let examine = move || (claims::contradiction(&briefing.prepared.subject, &claimed), task(&briefing, &claimed));
+        let toolbox = Toolbox::new(&self.bench, tools::verifying(&self.bench));
+        let (briefing, claimed, reader) = (self.briefing.clone(), finding.clone(), toolbox.clone());
+        let examine =
+            move || (claims::contradiction(&briefing.prepared.subject, &claimed), task(&briefing, &claimed, &reader));
         let (contradiction, task) = self.agent.halt.blocking(examine).await?;
         if let Some(reason) = contradiction {
             return Ok((Ruling::Refuted, reason));
         }
-        let toolbox = Toolbox::new(&self.bench, tools::verifying(&self.bench));
+        let (task, reads) = task?;
+        outcome.calls.extend(reads);
         let name = format!("{}, verifying {}", pass.name(), finding.fingerprint);
         let mut conversation =
-            Conversation::new(name, self.briefing.verifier_system.clone(), task?, toolbox.clone(), Goal::Verdict);
+            Conversation::new(name, self.briefing.verifier_system.clone(), task, toolbox.clone(), Goal::Verdict);
         let ended = self.agent.run(&mut conversation).await;
         outcome.traces.push(conversation.trace());
         outcome.calls.extend(conversation.calls);
@@ -58,17 +65,29 @@ impl Reviewer {
     }
 }
 
-fn task(briefing: &Briefing, finding: &Finding) -> Result<String> {
+/// The first message, and the reads that went into it, on which reuse depends as on the model's own.
+fn task(briefing: &Briefing, finding: &Finding, toolbox: &Toolbox) -> Result<(String, Vec<(ToolCall, ToolResult)>)> {
     let subject = &briefing.prepared.subject;
+    let named = claims::named(subject, finding);
+    let is_shown = |symbol: &Symbol| symbol.path == finding.path && symbol.lines.overlaps(finding.lines);
+    let short = named.iter().filter(|symbol| symbol.lines.len() <= SHORT_DEFINITION_LINES && !is_shown(symbol));
+    let read = |symbol: &Symbol| {
+        let call =
+            ToolCall { id: String::new(), name: "read_symbol".into(), arguments: json!({"symbol": symbol.id()}) };
+        let result = toolbox.call(&call);
+        (text::estimate_tokens(&result.text) <= SHORT_DEFINITION_TOKENS).then_some((call, result))
+    };
+    let reads = short.filter_map(read).take(DEFINITIONS_SHOWN).collect_vec();
     let values = json!({
         "finding": finding,
         "place": text::one_line(&format!("{}:{} ({})", finding.path, finding.lines, finding.side)),
         "code": context::around(subject, finding),
         "house_rules": house_rules(subject, &[&finding.path])?,
-        "graph": claims::evidence(subject, finding),
+        "graph": named.iter().map(|symbol| claims::evidence(subject, symbol)).collect_vec(),
+        "definitions": reads.iter().map(|(_, result)| &result.text).collect_vec(),
         "dismissals": similar(&briefing.guidance.dismissals, finding),
     });
-    briefing.prompts.render("verify", values)
+    Ok((briefing.prompts.render("verify", values)?, reads))
 }
 
 fn similar<'a>(dismissals: &'a [Dismissal], finding: &Finding) -> Vec<&'a Dismissal> {

@@ -75,9 +75,9 @@ impl Corpus {
             }
         }
         view.load_all()?;
-        let importers = view.importers();
-        let mut segments = shelf.load(&shelf.choose());
-        segments.extend(shelf.build_missing(view, &segments, progress)?);
+        // A later commit adds one segment, which is work for one core.
+        let (segments, importers) = rayon::join(|| shelf.load_or_build(view, progress), || view.importers());
+        let segments = segments?;
         let manifest = Manifest { segments: segments.iter().map(|segment| name(&segment.files)).collect(), importers };
         sealed::write_or_warn(&manifest_path, &postcard::to_allocvec(&manifest).unwrap_or_default(), progress);
         Ok(Self::assemble(&sources, segments, &manifest.importers))
@@ -154,6 +154,12 @@ struct Shelf<'a> {
 }
 
 impl Shelf<'_> {
+    fn load_or_build(&self, view: &View, progress: &dyn Progress) -> Result<Vec<Segment>> {
+        let mut segments = self.load(&self.choose());
+        segments.extend(self.build_missing(view, &segments, progress)?);
+        Ok(segments)
+    }
+
     /// The segments that are worth reusing, most useful first.
     fn choose(&self) -> Vec<Key> {
         let mut needed: HashSet<Key> = self.sources.iter().map(|source| source.key).collect();

@@ -1,7 +1,6 @@
 //! Text to search terms: identifiers are split, and their parts lower-cased and stemmed.
 
-use std::collections::HashMap;
-
+use foldhash::HashMap;
 use heck::ToSnakeCase;
 use itertools::Itertools;
 use tantivy::tokenizer::{Language, RawTokenizer, Stemmer, TextAnalyzer};
@@ -22,7 +21,7 @@ pub(super) struct Analyzer {
 impl Analyzer {
     pub fn new() -> Self {
         let stemmer = TextAnalyzer::builder(RawTokenizer::default()).filter(Stemmer::new(Language::English)).build();
-        Self { stemmer, known: HashMap::new() }
+        Self { stemmer, known: HashMap::default() }
     }
 
     /// The terms of `text`, each followed by a space.

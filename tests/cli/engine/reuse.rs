@@ -2,7 +2,7 @@ use serde_json::json;
 
 use crate::support::TestRepo;
 use crate::support::fake_model::{Answer, FakeModel};
-use crate::support::scripted::{BUG, summary, the_bug};
+use crate::support::scripted::{BUG, comment, summary, the_bug, verdict};
 
 /// Reads limits.txt, and reports the bug if its unit holds it.
 fn reviewer() -> FakeModel {
@@ -55,6 +55,21 @@ fn a_change_to_anything_the_model_read_is_reviewed_again() {
     let repo = reviewed_once(&model);
     rebase_onto(&repo, "@base limits.txt\n20");
     assert_eq!(repo.review_by(&model).files(), ["calc.py reviewed", "other.py reused"]);
+}
+
+#[test]
+fn the_verifier_is_shown_what_a_finding_names_and_a_change_to_that_is_reviewed_again() {
+    let model = FakeModel::start(|request| {
+        let named = comment("calc.py", "return a - b", json!({"body": "It can pass `ceiling()`."}));
+        if request.offers("submit_verdict") { verdict("confirmed") } else { Answer::calls([named, summary()]) }
+    });
+    let repo = TestRepo::new(BUG);
+    rebase_onto(&repo, "@base limits.py\ndef ceiling(): return 41");
+    repo.review_by(&model);
+    assert!(model.requests()[1].task.contains("1| def ceiling(): return 41"), "{}", model.requests()[1].task);
+    assert_eq!(repo.review_by(&model).files(), ["calc.py reused"]);
+    rebase_onto(&repo, "@base limits.py\ndef ceiling(): return 42");
+    assert_eq!(repo.review_by(&model).files(), ["calc.py reviewed"]);
 }
 
 #[test]
