@@ -22,7 +22,7 @@ use syntax::{Grammar, Node, Syntax};
 pub(crate) use words::{Words, is_distinctive, words_in};
 
 /// Part of every cache key. Raise it when a change here or in a grammar alters the facts of any file.
-pub(crate) const EXTRACTOR_VERSION: u32 = 2;
+pub(crate) const EXTRACTOR_VERSION: u32 = 3;
 
 static LANGUAGES: [&Language; 18] = [
     &python::PYTHON,
@@ -77,6 +77,9 @@ impl Language {
         // Sphinx projects often keep their pages in `.txt` files.
         if extension == "txt" && (path.starts_with("docs/") || path.contains("/docs/")) {
             return Some(&docs::RST).filter(|_| !["requirements", "CMakeLists"].iter().any(|name| path.contains(name)));
+        }
+        if [".d.ts", ".d.mts", ".d.cts"].iter().any(|ending| path.ends_with(ending)) {
+            return Some(&javascript::DECLARATIONS);
         }
         let claims = |language: &&Self| language.extensions.iter().any(|known| known.eq_ignore_ascii_case(extension));
         LANGUAGES.into_iter().find(claims)

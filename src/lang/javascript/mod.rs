@@ -16,6 +16,11 @@ static TSX_GRAMMAR: Grammar = Grammar::repairing(|| tree_sitter_typescript::LANG
 static JAVASCRIPT_GRAMMAR: Grammar = Grammar::new(|| tree_sitter_javascript::LANGUAGE.into());
 
 pub(super) static TYPESCRIPT: Language = dialect("typescript", &["ts", "mts", "cts"], &TYPESCRIPT_GRAMMAR);
+/// For `.d.ts` files.
+pub(super) static DECLARATIONS: Language = Language {
+    reader: Reader::Walk(&TYPESCRIPT_GRAMMAR, read_declarations),
+    ..dialect("typescript declarations", &[], &TYPESCRIPT_GRAMMAR)
+};
 pub(super) static TSX: Language = dialect("tsx", &["tsx"], &TSX_GRAMMAR);
 pub(super) static JAVASCRIPT: Language = dialect("javascript", &["js", "jsx", "mjs", "cjs"], &JAVASCRIPT_GRAMMAR);
 
@@ -24,6 +29,17 @@ const fn dialect(name: &'static str, extensions: &'static [&'static str], gramma
 }
 
 fn read(root: Node, out: &mut Builder) {
+    read_module(root, out, false);
+}
+
+/// A declaration file exports all that it declares, unless it has a list of exports or an export of a value.
+fn read_declarations(root: Node, out: &mut Builder) {
+    let is_explicit = |node: Node| node.kind() == "export_statement" && node.field("declaration").is_none();
+    let names_global = |node: Node| node.has("as") && node.has("namespace");
+    read_module(root, out, !root.children().any(|node| is_explicit(node) && !names_global(node)));
+}
+
+fn read_module(root: Node, out: &mut Builder, exports_all: bool) {
     let exports = out.open(ScopeKind::Module, "");
     out.close();
     out.facts.exports = exports;
@@ -31,7 +47,14 @@ fn read(root: Node, out: &mut Builder) {
         let is_declaration = root.has("ambient_declaration");
         out.doubt(exports, if is_declaration { Doubt::Dynamic } else { Doubt::Unproven });
     }
-    Walker { out, this: UNKNOWN, in_ambient: false }.visit_children(root);
+    let mut walker = Walker { out, this: UNKNOWN, in_ambient: false };
+    for statement in root.children() {
+        if exports_all && !matches!(statement.kind(), "import_statement" | "export_statement") {
+            walker.export_declaration(statement, statement);
+        } else {
+            walker.visit(statement);
+        }
+    }
     let source = root.source();
     if source.contains("@ts-") {
         let is_excuse = |line: &str| line.contains("@ts-expect-error") || line.contains("@ts-ignore");

@@ -58,7 +58,7 @@ impl Walker<'_> {
         }
     }
 
-    fn export_declaration(&mut self, node: Node, declaration: Node) {
+    pub(super) fn export_declaration(&mut self, node: Node, declaration: Node) {
         let first = self.out.facts.bindings.len();
         self.visit(declaration);
         if declaration.kind() == "import_alias" {

@@ -32,6 +32,25 @@ fn imports_are_followed_through_barrels_aliases_and_default_exports() {
 }
 
 #[test]
+fn a_declaration_file_exports_everything_unless_it_lists_its_exports() {
+    blocks(
+        "
+        @base open.d.ts
+        export type Shown = string
+        type Implied = string
+        declare function helper(): void
+        @base closed.d.ts
+        type Inner = string
+        export { Inner as Outer }
+        @head app.ts
+        import { Implied, helper, Absent } from './open'
+        import { Outer, Inner } from './closed'
+        ",
+        &["app.ts:1 `Absent` is not defined in `open.d.ts`", "app.ts:2 `Inner` is not defined in `closed.d.ts`"],
+    );
+}
+
+#[test]
 fn a_workspace_package_is_found_by_its_name() {
     blocks(
         "
