@@ -57,7 +57,7 @@ impl Check for MissingTest {
             LineRange::line(line),
             format!("No test reaches {names}"),
         );
-        let body = "No test names them or their callers. Add one, unless they are tested from outside.".to_owned();
+        let body = "No test names this code or its callers. Add one, unless it is tested from outside.".to_owned();
         Ok(vec![Finding { body, category: Category::Tests, inline: false, ..finding }])
     }
 }

@@ -54,9 +54,14 @@ pub(super) fn named(subject: &Subject, finding: &Finding) -> Vec<Symbol> {
         .filter_map(|found| Some(found.get(1)?.as_str()));
     let near = [subject.head.symbols(&finding.path), subject.head.callees(&finding.path, LineRange::ALL)].concat();
     let meaning = |name: &str| {
-        let own_name = name.rsplit('.').next().unwrap_or(name);
-        let nearby = near.iter().filter(|symbol| is_called(symbol, own_name)).unique_by(|symbol| symbol.id());
-        nearby.exactly_one().ok().cloned().or_else(|| subject.head.find_symbols(name).into_iter().exactly_one().ok())
+        let nearby = |name: &str| {
+            let found = near.iter().filter(|symbol| is_called(symbol, name));
+            found.unique_by(|symbol| symbol.id()).exactly_one().ok().cloned()
+        };
+        let anywhere = || subject.head.find_symbols(name).into_iter().exactly_one().ok();
+        // `cart.total` is written for the method `Cart.total`.
+        let by_receiver = || name.rsplit_once('.').filter(|_| name.starts_with(char::is_lowercase));
+        nearby(name).or_else(anywhere).or_else(|| nearby(by_receiver()?.1))
     };
     names.unique().take(MAX_NAMES).filter_map(meaning).unique_by(Symbol::id).collect()
 }
