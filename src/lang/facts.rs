@@ -290,8 +290,8 @@ impl Space {
     pub fn admits(self, kind: Kind) -> bool {
         match self {
             _ if kind == Kind::Alias => true,
-            Self::Any | Self::Import => true,
-            Self::Type => kind.is_type() || kind == Kind::Module,
+            Self::Any => true,
+            Self::Type | Self::Import => kind.is_type() || kind == Kind::Module,
             Self::Value => !matches!(kind, Kind::Interface | Kind::Module),
             Self::Method => matches!(kind, Kind::Function | Kind::Method),
             Self::Field => !kind.is_callable(),

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::judge::Suspect;
 use crate::domain::Side;
 use crate::index::resolve::{Lack, Place, Resolver, Value};
-use crate::index::{File, Needle, View};
+use crate::index::{File, Needle};
 use crate::lang::{self, Expr, Family, Role, ScopeKind};
 use crate::subject::Subject;
 
@@ -47,7 +47,7 @@ pub(super) fn excuse(subject: &Subject, suspects: &mut [Suspect]) {
             Some(Lack::Module) => None,
             _ => files().iter().find_map(|file| {
                 let conjured =
-                    is_conjured(head, file, suspect).then_some("it may be defined by a macro, or set from outside");
+                    is_conjured(subject, file, suspect).then_some("it may be defined by a macro, or set from outside");
                 conjured.or_else(|| is_in_subtype(subject, file, suspect).then_some("a subclass or a trait has it"))
             }),
         };
@@ -71,10 +71,16 @@ fn new_dependency_words(subject: &Subject) -> HashSet<String> {
         .collect()
 }
 
-fn is_conjured(head: &View, file: &File, suspect: &Suspect) -> bool {
-    let facts = &file.facts;
-    let mut uses =
-        facts.uses.iter().filter(|it| it.role == Role::Conjure && facts.last_name(it.expr) == suspect.broken.name);
+fn is_conjured(subject: &Subject, file: &File, suspect: &Suspect) -> bool {
+    let (head, facts) = (&subject.head, &file.facts);
+    // A Rust macro call that stood beside a definition did not define the same item, and cannot replace it.
+    let is_old =
+        suspect.family == Family::Rust && suspect.broken.cause.is_some() && subject.change(&file.path).is_none();
+    let in_macro_rules =
+        |line: u32| facts.bindings.iter().any(|it| it.lines.contains(line) && facts.name(it.name).ends_with('!'));
+    let mut uses = (facts.uses.iter())
+        .filter(|it| it.role == Role::Conjure && facts.last_name(it.expr) == suspect.broken.name)
+        .filter(|it| !is_old || in_macro_rules(it.line));
     uses.any(|usage| match (&suspect.lack, facts.expr(usage.expr)) {
         (None, _) => false,
         (Some(Lack::Export | Lack::Name), Expr::Member(on, ..)) if on != lang::UNKNOWN => {

@@ -14,7 +14,7 @@ static REWRITES: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| {
         ),
         (r"\bexport (type) \*", ""),
         // Variance annotations.
-        (r"[<,]\s*(in out|in|out) [A-Z]", ""),
+        (r"(?:[<,]|\*/)\s*(in out|in|out) [A-Z]", ""),
         // A module as a type.
         (r"(?:[:<|&,]|\btypeof|\btype \w+ =) ?(import\(['\x22][^'\x22\n]*['\x22]\))[.>]", "_"),
     ];

@@ -127,7 +127,9 @@ impl<'a> Walker<'a, '_> {
         }
         let defines_init = node.inside("body").any(|member| member.field_text("name") == "__init__");
         if is_altered && !defines_init {
-            let is_known = is_dataclass && bases.is_empty() && !whole.text().replace(' ', "").contains("init=False");
+            // Pydantic's decorator of the same name has aliases, extra keywords and other ways to give a default.
+            let is_standard = is_dataclass && !node.source().contains("pydantic");
+            let is_known = is_standard && bases.is_empty() && !whole.text().replace(' ', "").contains("init=False");
             let constructor = self.out.bind_in(scope, "", Kind::Constructor, node.lines(), UNKNOWN);
             self.out.binding(constructor).signature = is_known.then(|| Box::new(dataclass_signature(node)));
         }

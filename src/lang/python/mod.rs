@@ -15,8 +15,8 @@ pub(super) static PYTHON: Language = Language {
     reader: Reader::Walk(&GRAMMAR, read),
 };
 
-/// What a missing name or a bad call raises.
-const LOOKUP_ERRORS: &str = "ImportError ModuleNotFoundError AttributeError NameError TypeError";
+/// What a missing import or attribute, or a bad call, raises.
+const LOOKUP_ERRORS: &str = "ImportError ModuleNotFoundError AttributeError TypeError";
 
 /// Comments by which an author has told another checker that a line is meant.
 const EXCUSES: [&str; 4] = ["type: ignore", "pyright: ignore", "ty: ignore", "pylint: disable"];
@@ -86,11 +86,7 @@ impl<'a> Walker<'a, '_> {
                 }
             }
             "case_pattern" => self.case_pattern(node),
-            "try_statement" | "with_statement" | "if_statement" => {
-                let caution = self.out.be_cautious(caution_of(node));
-                self.visit_children(node);
-                self.out.caution = caution;
-            }
+            "try_statement" | "with_statement" | "if_statement" => self.compound(node),
             _ => self.visit_children(node),
         }
         UNKNOWN
@@ -103,6 +99,20 @@ impl<'a> Walker<'a, '_> {
     fn visit_children(&mut self, node: Node<'a>) {
         for child in node.children() {
             self.visit(child);
+        }
+    }
+
+    fn compound(&mut self, node: Node<'a>) {
+        let (caution, first) = (self.out.be_cautious(caution_of(node)), self.out.facts.uses.len());
+        self.visit_children(node);
+        self.out.caution = caution;
+        // Only a bare name raises this one.
+        if node.children().filter_map(expected_errors).any(|errors| names(errors, "NameError")) {
+            for at in first..self.out.facts.uses.len() {
+                if matches!(self.out.facts.expr(self.out.facts.uses[at].expr), Expr::Name(..)) {
+                    self.out.facts.uses[at].caution = Caution::Guarded;
+                }
+            }
         }
     }
 
@@ -173,6 +183,9 @@ impl<'a> Walker<'a, '_> {
     fn assign(&mut self, target: Node<'a>, statement: Node, value: ExprId) {
         match target.kind() {
             "identifier" => {
+                if target.text() == "__getattr__" {
+                    self.out.doubt(self.out.scope, Doubt::Dynamic);
+                }
                 let kind = match self.out.current().kind {
                     ScopeKind::Module => Kind::Variable,
                     ScopeKind::Type => Kind::Field,
@@ -284,14 +297,10 @@ fn arguments(list: Node) -> Arguments {
 
 /// Whether a compound statement expects lookups to fail, or runs only on some systems.
 fn caution_of(node: Node) -> Caution {
-    let names = |node: Node, list: &str| words_in(node.text()).any(|word| among(list, word));
     let imports = || node.inside("body").any(|statement| statement.kind().starts_with("import"));
-    let is_guard = |part: Node| match part.kind() {
-        "except_clause" => part.field("value").map_or_else(imports, |caught| {
-            names(caught, LOOKUP_ERRORS) || (names(caught, "Exception BaseException") && imports())
-        }),
-        "with_clause" => names(part, LOOKUP_ERRORS),
-        _ => false,
+    let is_guard = |part: Node| match expected_errors(part) {
+        Some(errors) => names(errors, LOOKUP_ERRORS) || (names(errors, "Exception BaseException") && imports()),
+        None => part.kind() == "except_clause" && imports(),
     };
     if node.children().any(is_guard) {
         Caution::Guarded
@@ -300,4 +309,17 @@ fn caution_of(node: Node) -> Caution {
     } else {
         Caution::None
     }
+}
+
+/// The part of a clause that may name errors, as in `except KeyError` or `with raises(KeyError)`.
+fn expected_errors(clause: Node) -> Option<Node> {
+    match clause.kind() {
+        "except_clause" => clause.field("value"),
+        "with_clause" => Some(clause),
+        _ => None,
+    }
+}
+
+fn names(node: Node, list: &str) -> bool {
+    words_in(node.text()).any(|word| among(list, word))
 }

@@ -175,6 +175,49 @@ fn what_may_exist_at_run_time_is_not_reported() {
 }
 
 #[test]
+fn an_assigned_getattr_and_a_pydantic_dataclass_are_not_judged() {
+    blocks(
+        "
+        @base lazy.py
+        def a(): ...
+        @base app.py
+        from lazy import a
+        @head lazy.py
+        import lazy_loader
+        __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+        @head model.py
+        from pydantic.dataclasses import dataclass
+        @dataclass
+        class Size:
+            width: Annotated[int, Field(default=1)]
+        Size()
+        ",
+        &[],
+    );
+}
+
+#[test]
+fn catching_a_name_error_excuses_only_bare_names() {
+    blocks(
+        "
+        @base lib.py
+        def a(): ...
+        def b(): ...
+        @base app.py
+        import lib
+        from lib import *
+        try:
+            a()
+            lib.b()
+        except NameError: ...
+        @head lib.py
+        def other(x): return x
+        ",
+        &["app.py:5 `b` was removed"],
+    );
+}
+
+#[test]
 fn a_getattr_that_answers_for_some_names_hides_no_others() {
     blocks(
         "

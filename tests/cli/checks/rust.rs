@@ -82,3 +82,27 @@ fn derives_macros_traits_and_cfg_break_nothing() {
         &[],
     );
 }
+
+#[test]
+fn neither_a_function_named_like_a_module_nor_an_old_macro_call_hides_a_break() {
+    blocks(
+        "
+        @base src/lib.rs
+        mod prompt;
+        mod picker;
+        pub use prompt::Prompt;
+        pub fn prompt() {}
+        @base src/prompt.rs
+        pub struct Prompt;
+        impl Prompt { pub fn save(&self) {} }
+        pub fn browse() {}
+        @base src/picker.rs
+        commands! { browse, }
+        fn pick(prompt: crate::Prompt) { prompt.save() }
+        fn browse() { crate::prompt::browse() }
+        @head src/prompt.rs
+        pub struct Prompt;
+        ",
+        &["src/picker.rs:2 `save` was removed", "src/picker.rs:3 `browse` was removed"],
+    );
+}
