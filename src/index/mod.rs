@@ -132,16 +132,17 @@ impl View {
         })
     }
 
-    /// Parses in parallel, and keeps the order.
+    /// Parses in parallel, and keeps the order. Files go out one at a time, since the few costly ones are often neighbours.
     pub fn files<'a>(&self, paths: impl IntoIterator<Item = &'a str>) -> Vec<File> {
-        paths.into_iter().collect::<Vec<_>>().into_par_iter().filter_map(|path| self.file(path)).collect()
+        let paths: Vec<&str> = paths.into_iter().collect();
+        paths.into_par_iter().with_max_len(1).filter_map(|path| self.file(path)).collect()
     }
 
     /// Parses every file, and fills the cache.
     pub fn load_all(&self) -> Result<()> {
         let paths: Vec<&str> = self.parsed_paths().collect();
         let task = self.0.index.progress.task("Parsing files", paths.len() as u64);
-        paths.par_iter().for_each(|path| {
+        paths.par_iter().with_max_len(1).for_each(|path| {
             self.file(path);
             self.words(path);
             task.advance(1);
