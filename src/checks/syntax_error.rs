@@ -5,6 +5,8 @@ use crate::domain::{FileChange, Finding, LineRange, Severity, Side};
 use crate::error::Result;
 use crate::lang;
 
+const MINIFIED_LINE_BYTES: usize = 5_000;
+
 /// Reports a file that parsed at base and no longer does. A grammar can lag its language, so this does not block.
 pub(super) struct SyntaxError;
 
@@ -25,7 +27,8 @@ impl Check for SyntaxError {
             match &subject.base {
                 Some(base) => _ = base.file(change.base_path()).filter(|old| !old.facts.is_partial)?,
                 // With nothing to compare, a preprocessor's doings would look like errors.
-                None => file.family().is_resolved().then_some(())?,
+                None if !file.family().is_resolved() => return None,
+                None => _ = subject.text(&change.path, Side::Head).filter(|text| is_plain_source(text))?,
             }
             // The parser may give up far from the cause, which is the nearest edit.
             line = change
@@ -44,4 +47,9 @@ impl Check for SyntaxError {
         let is_code = |change: &&FileChange| lang::is_source(&change.path) && !lang::is_inert(&change.path);
         Ok(subject.reviewable().filter(is_code).collect::<Vec<_>>().par_iter().filter_map(report).collect())
     }
+}
+
+/// Neither a template nor a minified bundle.
+fn is_plain_source(text: &str) -> bool {
+    text.lines().all(|line| line.len() < MINIFIED_LINE_BYTES && !line.trim_start().starts_with("{%"))
 }

@@ -99,9 +99,12 @@ impl<'a> Resolver<'a> {
                 Err(more) => doubt = doubt.max(more),
             }
         }
+        let mut child = || (rules(from.family()).child)(self, from, module, name);
         match Value::merge(values) {
+            // Importing a package's own submodule rebinds the name, whichever module a star import gave it.
+            Some(other @ Value::Module(_)) if from.family() == Family::Python => child().or(Ok(other)),
             Some(value) => Ok(value.doubted(module.doubt)),
-            None => (rules(from.family()).child)(self, from, module, name).map_err(|more| doubt.max(more)),
+            None => child().map_err(|more| doubt.max(more)),
         }
     }
 

@@ -158,7 +158,15 @@ impl<'a> Resolver<'a> {
             (kind, Some(place)) if kind.is_type() => Value::Type(place),
             (_, Some(object)) => Value::Instance(object),
             (kind, None) if kind.is_callable() => Value::Unknown,
-            _ => self.follow(definition, |this| this.operand(&definition.file, definition.binding().value)),
+            (kind, None) => {
+                match self.follow(definition, |it| it.operand(&definition.file, definition.binding().value)) {
+                    // A class in a field is often a default, which a constructor replaces with an instance of it.
+                    Value::Type(_) if kind == Kind::Field && definition.file.family() == Family::Python => {
+                        Value::Unknown
+                    }
+                    value => value,
+                }
+            }
         }
     }
 

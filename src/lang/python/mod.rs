@@ -302,9 +302,14 @@ fn caution_of(node: Node) -> Caution {
         Some(errors) => names(errors, LOOKUP_ERRORS) || (names(errors, "Exception BaseException") && imports()),
         None => part.kind() == "except_clause" && imports(),
     };
+    // A test that expects an error may never reach the call, or may have patched what it calls.
+    let expects_failure = |part: Node| {
+        part.kind() == "with_clause" && words_in(part.text()).any(|it| it == "raises" || it.starts_with("assertRaises"))
+    };
+    let is_conditional = |condition: Node| names(condition, "version_info platform PY2 PY3 VERSION __version__");
     if node.children().any(is_guard) {
         Caution::Guarded
-    } else if node.field("condition").is_some_and(|it| names(it, "version_info platform PY2 PY3 VERSION __version__")) {
+    } else if node.field("condition").is_some_and(is_conditional) || node.children().any(expects_failure) {
         Caution::Tentative
     } else {
         Caution::None

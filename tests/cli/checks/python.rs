@@ -197,6 +197,37 @@ fn an_assigned_getattr_and_a_pydantic_dataclass_are_not_judged() {
 }
 
 #[test]
+fn a_class_in_a_field_an_own_submodule_and_an_expected_failure_are_not_misjudged() {
+    blocks(
+        "
+        @base db/__init__.py
+        @base db/functions.py
+        @base gis/__init__.py
+        from db import *
+        @base gis/functions.py
+        def area(shape): ...
+        @base forms.py
+        class Widget:
+            def render(self, value): ...
+        class Field:
+            def __init__(self): self.widget = self.widget()
+        class Text(Field):
+            widget = Widget
+        @head app.py
+        import pytest
+        from forms import Text, Widget
+        from gis import functions
+        functions.area(1)
+        Text().widget.render(1)
+        with pytest.raises(ValueError):
+            Widget().render()
+        functions.area()
+        ",
+        &["app.py:8 This call to `area` lacks the argument `shape`"],
+    );
+}
+
+#[test]
 fn catching_a_name_error_excuses_only_bare_names() {
     blocks(
         "

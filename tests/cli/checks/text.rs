@@ -35,6 +35,18 @@ fn a_syntax_error_is_reported_only_if_the_file_used_to_parse() {
 }
 
 #[test]
+fn a_snapshot_reports_no_syntax_error_in_a_template_a_bundle_or_newer_typescript() {
+    let repo = TestRepo::new(&format!(
+        "@base a.js\nlet = (\n@base page.js\n{{% if a %}}\n@base bundle.js\n{}(\n@base b.ts\ninterface A</** a */ out B> {{}}",
+        "a();".repeat(2000)
+    ));
+    assert_eq!(
+        findings(&repo, "snapshot base --format json", "syntax-error"),
+        ["a.js:1 minor[syntax-error] This file does not parse"]
+    );
+}
+
+#[test]
 fn a_definition_lost_in_a_syntax_error_is_not_called_removed() {
     blocks("@base a.py\ndef run(): ...\n@base b.py\nfrom a import run\n@head a.py\nx = (\ndef run(): ...\n", &[]);
 }
