@@ -28,6 +28,8 @@ impl Check for SyntaxError {
                 Some(base) => _ = base.file(change.base_path()).filter(|old| !old.facts.is_partial)?,
                 // With nothing to compare, a preprocessor's doings would look like errors.
                 None if !file.family().is_resolved() => return None,
+                // Tests keep broken samples on purpose.
+                None if lang::is_test(&change.path) => return None,
                 None => _ = subject.text(&change.path, Side::Head).filter(|text| is_plain_source(text))?,
             }
             // The parser may give up far from the cause, which is the nearest edit.

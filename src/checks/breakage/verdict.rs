@@ -49,6 +49,10 @@ fn misfit(view: &View, caller: &File, found: &Definitions, arguments: &Arguments
     let mut misfits = Vec::new();
     for callee in &callees {
         let signature = callee.binding().signature.as_ref()?;
+        // A helper that a class's own body calls has no `self`, and a keyword may name its first parameter.
+        if signature.has_receiver && !is_bound && arguments.positional == 0 && !arguments.keywords.is_empty() {
+            return None;
+        }
         misfits.push((
             signature.parameters.len().abs_diff(arguments.positional),
             signature.misfit(arguments, is_bound)?,

@@ -89,20 +89,33 @@ fn descend(view: &View, root: &str, relative: &str, doubt: Doubt) -> Value {
     let package = || view.file(&join(&path, "__init__.py")).filter(|_| relative.is_empty());
     let found = package().map(|file| Value::of_file(Some(file), doubt)).or_else(|| locate(view, &path, doubt));
     found.unwrap_or_else(|| {
-        // A module such as `six` makes submodules of its own, and so may a package that edits its `__path__`.
-        let is_made = folders_above(&path).take_while(|folder| folder.len() > root.len()).any(|folder| {
-            let init = join(folder, "__init__.py");
-            view.has(&format!("{folder}.py"))
-                || ["__path__", "meta_path"].iter().any(|word| view.has_word(&init, word))
-                || (view.has_word(&init, "sys") && view.has_word(&init, "modules"))
-        });
+        // A module such as `six` makes submodules of its own.
+        let mut folders = folders_above(&path).take_while(|folder| folder.len() > root.len());
+        let is_made = folders.any(|folder| view.has(&format!("{folder}.py")) || makes_submodules(view, folder));
         let least = if is_package(view, folder_of(&path)) || !view.has_folder(folder_of(&path)) {
             doubt
         } else {
             doubt.max(Doubt::Unproven)
         };
-        view.absent_module(&path, "py", if is_made { Doubt::Dynamic } else { least })
+        view.absent_module(
+            &path,
+            "py",
+            if is_made { Doubt::Dynamic } else { least.max(doubt_of_extension(view, &path)) },
+        )
     })
+}
+
+fn makes_submodules(view: &View, package: &str) -> bool {
+    let init = join(package, "__init__.py");
+    ["__path__", "meta_path"].iter().any(|word| view.has_word(&init, word))
+        || (view.has_word(&init, "sys") && view.has_word(&init, "modules"))
+}
+
+/// A compiled extension has no file of its own name. By custom it is private, or named after its package.
+fn doubt_of_extension(view: &View, path: &str) -> Doubt {
+    let is_so_named = file_name(path).starts_with('_') || file_name(path) == file_name(folder_of(path));
+    let is_native = |(other, _): (&str, _)| [".c", ".cc", ".cpp", ".rs", ".pyx"].iter().any(|it| other.ends_with(it));
+    if is_so_named && view.tree().files().any(is_native) { Doubt::Unproven } else { Doubt::None }
 }
 
 fn locate(view: &View, path: &str, doubt: Doubt) -> Option<Value> {
@@ -134,5 +147,10 @@ fn child(resolver: &mut Resolver, _: &File, module: &Module, name: &str) -> Look
         _ => return Err(Doubt::None),
     };
     let path = join(folder, name);
-    locate(resolver.view, &path, module.doubt).ok_or_else(|| resolver.view.doubt_of_absence(&path, "py"))
+    let view = resolver.view;
+    locate(view, &path, module.doubt).ok_or_else(|| {
+        let is_hooked = view.has_word(&module.path, "meta_path");
+        let least = if is_hooked { Doubt::Dynamic } else { doubt_of_extension(view, &path) };
+        view.doubt_of_absence(&path, "py").max(least)
+    })
 }

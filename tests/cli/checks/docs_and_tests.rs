@@ -49,3 +49,12 @@ fn one_finding_names_the_public_functions_that_no_test_reaches() {
     );
     assert_eq!(repo.run(REVIEW).exits(0).findings(), ["lib.py:3 nit[missing-test] No test reaches `lonely`, `alone`"]);
 }
+
+#[test]
+fn a_link_to_a_site_published_beside_the_docs_is_not_stale() {
+    let repo = TestRepo::new("@base book/src/a.md\n[other](../../compiler/flags.md)\n[gone](../b.md)");
+    assert_eq!(
+        findings(&repo, "snapshot base --format json", "stale-doc"),
+        ["book/src/a.md:2 minor[stale-doc] This links to `book/b.md`, which does not exist"]
+    );
+}

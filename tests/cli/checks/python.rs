@@ -228,6 +228,28 @@ fn a_class_in_a_field_an_own_submodule_and_an_expected_failure_are_not_misjudged
 }
 
 #[test]
+fn a_compiled_extension_an_import_hook_and_a_helper_in_a_class_body_are_not_misjudged() {
+    blocks(
+        "
+        @base src/lib.rs
+        @base fast/__init__.py
+        @base hooked/__init__.py
+        import sys
+        sys.meta_path.append(object())
+        @head fast/api.py
+        from ._native import run
+        from . import _other
+        from .absent import walk
+        from hooked import anything
+        class Cases:
+            def cases(slow=False): ...
+            all = cases(slow=True)
+        ",
+        &["fast/api.py:3 `.absent` is not a module of this repository"],
+    );
+}
+
+#[test]
 fn catching_a_name_error_excuses_only_bare_names() {
     blocks(
         "
