@@ -68,5 +68,11 @@ fn misfit(view: &View, caller: &File, found: &Definitions, arguments: &Arguments
     let is_misread = callees
         .iter()
         .any(|callee| callee.file.facts.error_line.is_some_and(|line| callee.binding().lines.contains(line)));
-    Some(Misfit { reason, callee, doubt: if is_lenient || is_misread { Doubt::Dynamic } else { found.doubt } })
+    // A library may give a Python class the constructor that it lacks, as object mappers do.
+    let least = if callees.is_empty() && caller.family() == Family::Python { Doubt::Unproven } else { Doubt::None };
+    Some(Misfit {
+        reason,
+        callee,
+        doubt: if is_lenient || is_misread { Doubt::Dynamic } else { found.doubt.max(least) },
+    })
 }

@@ -250,6 +250,27 @@ fn a_compiled_extension_an_import_hook_and_a_helper_in_a_class_body_are_not_misj
 }
 
 #[test]
+fn a_class_with_no_constructor_is_judged_only_if_the_change_removed_one() {
+    blocks(
+        "
+        @base lib.py
+        class Point:
+            def __init__(self, x): ...
+        @base app.py
+        from lib import Point
+        Point(1)
+        @head lib.py
+        class Point: ...
+        @head mapped.py
+        class User: ...
+        registry.map_imperatively(User, users)
+        User(id=1)
+        ",
+        &["app.py:2 This call to `Point` passes 1 argument, but it takes 0"],
+    );
+}
+
+#[test]
 fn catching_a_name_error_excuses_only_bare_names() {
     blocks(
         "
