@@ -160,9 +160,8 @@ fn broken_links(head: &View, doc: &File) -> Vec<(u32, String)> {
     let is_there =
         |path: &str| lang::folders_above(path).chain([path]).any(|part| head.tree().entries.contains_key(part));
     // A link up and into a folder that does not exist is to a site that is published beside this one.
-    let is_in_sibling_site = |path: &str| {
-        !path.starts_with(lang::folder_of(&doc.path)) && head.tree().below(lang::folder_of(path)).next().is_none()
-    };
+    let is_in_sibling_site =
+        |path: &str| !path.starts_with(lang::folder_of(&doc.path)) && !head.tree().has_folder(lang::folder_of(path));
     targets
         .filter(|(_, path)| lang::Language::of(path).is_some() && !path.starts_with("..") && !is_there(path))
         .filter(|(_, path)| !is_in_sibling_site(path))

@@ -112,7 +112,7 @@ impl Edits {
         let is_taken = |folder: &&str| tree.entries.contains_key(*folder) || self.files.contains_key(*folder);
         if let Some(taken) = path::folders(path).find(is_taken) {
             Err(format!("`{taken}` is a file, a link or a submodule, so `{path}` cannot be written"))
-        } else if tree.below(path).next().is_some() || self.paths().flat_map(path::folders).any(|it| it == path) {
+        } else if tree.has_folder(path) || self.paths().flat_map(path::folders).any(|it| it == path) {
             Err(format!("`{path}` is a folder"))
         } else if path.split('/').next().is_some_and(|top| top.eq_ignore_ascii_case(".rbtr")) {
             Err("no file can be created in `.rbtr`, which holds drafts and the record of fixes".into())

@@ -40,6 +40,10 @@ impl Tree {
             .map(|(path, entry)| (path.as_str(), *entry))
     }
 
+    pub fn has_folder(&self, folder: &str) -> bool {
+        self.below(folder).next().is_some()
+    }
+
     /// The text at `path`; for a link, where it points. `None` if absent, a submodule or too large.
     pub fn text(&self, path: &str) -> Result<Option<String>> {
         match self.entries.get(path) {

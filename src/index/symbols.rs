@@ -37,8 +37,7 @@ impl View {
             self.mentions(&needles).concat()
         });
         let is_exact = |symbol: &Symbol| symbol.name == name || symbol.name == typed;
-        let is_match =
-            |symbol: &Symbol| is_exact(symbol) || symbol.name.strip_suffix(&name).is_some_and(|it| it.ends_with('.'));
+        let is_match = |symbol: &Symbol| is_exact(symbol) || symbol.is_called(&name);
         let files = self.files(paths);
         let mut found: Vec<Symbol> = files.iter().flat_map(|file| self.symbols(&file.path)).filter(is_match).collect();
         if in_file.is_some() && found.iter().any(is_exact) {

@@ -1,5 +1,6 @@
 //! Tests a finding's claims about names against the graph. "Unused" and "undefined" are what models most often get wrong.
 
+use std::cell::LazyCell;
 use std::sync::LazyLock;
 
 use itertools::Itertools;
@@ -30,7 +31,7 @@ pub(super) fn contradiction(subject: &Subject, finding: &Finding) -> Option<Stri
     let claimed = |claim: &Regex, candidates: &dyn Fn() -> Vec<Symbol>| {
         let name = claim.captures(&finding.title)?.iter().skip(1).flatten().next()?.as_str();
         // A variable can be defined and yet hold no value, or be assigned and never read.
-        candidates().into_iter().find(|symbol| symbol.kind != SymbolKind::Variable && is_called(symbol, name))
+        candidates().into_iter().find(|symbol| symbol.kind != SymbolKind::Variable && symbol.is_called(name))
     };
     if let Some(symbol) = claimed(&UNDEFINED, &|| subject.head.callees(&finding.path, finding.lines)) {
         return Some(format!(
@@ -52,10 +53,12 @@ pub(super) fn named(subject: &Subject, finding: &Finding) -> Vec<Symbol> {
         .into_iter()
         .flat_map(|said| IN_BACKTICKS.captures_iter(said))
         .filter_map(|found| Some(found.get(1)?.as_str()));
-    let near = [subject.head.symbols(&finding.path), subject.head.callees(&finding.path, LineRange::ALL)].concat();
+    let near = LazyCell::new(|| {
+        [subject.head.symbols(&finding.path), subject.head.callees(&finding.path, LineRange::ALL)].concat()
+    });
     let meaning = |name: &str| {
         let nearby = |name: &str| {
-            let found = near.iter().filter(|symbol| is_called(symbol, name));
+            let found = near.iter().filter(|symbol| symbol.is_called(name));
             found.unique_by(|symbol| symbol.id()).exactly_one().ok().cloned()
         };
         let anywhere = || subject.head.find_symbols(name).into_iter().exactly_one().ok();
@@ -77,10 +80,6 @@ pub(super) fn evidence(subject: &Subject, symbol: &Symbol) -> String {
         symbol.lines.start,
         text::count(uses.len(), "certain use")
     ))
-}
-
-fn is_called(symbol: &Symbol, name: &str) -> bool {
-    symbol.name == name || symbol.name.ends_with(&format!(".{name}"))
 }
 
 fn real_uses(subject: &Subject, symbol: &Symbol) -> Vec<Reference> {

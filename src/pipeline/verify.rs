@@ -1,5 +1,7 @@
 //! A second opinion on each model finding, from a conversation that has not seen the first.
 
+use std::ops::ControlFlow;
+
 use itertools::Itertools;
 use serde_json::json;
 
@@ -46,13 +48,14 @@ impl Reviewer {
     async fn rule_on(&self, pass: &Pass, finding: &Finding, outcome: &mut Outcome) -> Result<(Ruling, String), Stop> {
         let toolbox = Toolbox::new(&self.bench, tools::verifying(&self.bench));
         let (briefing, claimed, reader) = (self.briefing.clone(), finding.clone(), toolbox.clone());
-        let examine =
-            move || (claims::contradiction(&briefing.prepared.subject, &claimed), task(&briefing, &claimed, &reader));
-        let (contradiction, task) = self.agent.halt.blocking(examine).await?;
-        if let Some(reason) = contradiction {
-            return Ok((Ruling::Refuted, reason));
-        }
-        let (task, reads) = task?;
+        let examine = move || match claims::contradiction(&briefing.prepared.subject, &claimed) {
+            Some(reason) => ControlFlow::Break(reason),
+            None => ControlFlow::Continue(task(&briefing, &claimed, &reader)),
+        };
+        let (task, reads) = match self.agent.halt.blocking(examine).await? {
+            ControlFlow::Break(reason) => return Ok((Ruling::Refuted, reason)),
+            ControlFlow::Continue(task) => task?,
+        };
         outcome.calls.extend(reads);
         let name = format!("{}, verifying {}", pass.name(), finding.fingerprint);
         let mut conversation =

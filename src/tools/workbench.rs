@@ -46,7 +46,7 @@ impl Workbench {
             None if tree.entries.contains_key(path) => {
                 Err(format!("`{path}` is a submodule, or larger than {MAX_TEXT_BYTES} bytes"))
             }
-            None if tree.below(path).next().is_some() => Err(format!("`{path}` is a folder; use list_files")),
+            None if tree.has_folder(path) => Err(format!("`{path}` is a folder; use list_files")),
             None if self.subject.change(path).is_some() => {
                 Err(format!("`{path}` does not exist at {side}; try the other `ref`"))
             }

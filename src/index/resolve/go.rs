@@ -58,7 +58,7 @@ fn module(view: &View, from: &File, specifier: &str) -> Value {
     }
     let home = if home.module == own.module { own } else { home };
     let folder = join(&home.folder, within(&home.module).unwrap_or_default());
-    let least = if view.has_folder(&folder) { Doubt::Unproven } else { Doubt::None };
+    let least = if view.tree().has_folder(&folder) { Doubt::Unproven } else { Doubt::None };
     imported(view, &folder, Doubt::None).unwrap_or_else(|| view.absent_module(&folder, "go", least))
 }
 

@@ -74,10 +74,6 @@ impl View {
         self.tree().entries.contains_key(path)
     }
 
-    pub(super) fn has_folder(&self, folder: &str) -> bool {
-        self.tree().below(folder).next().is_some()
-    }
-
     /// The entries whose path is `path` and then a dot.
     pub(super) fn with_any_extension(&self, path: &str) -> impl Iterator<Item = &str> {
         self.tree().entries.range(format!("{path}.")..format!("{path}/")).map(|(path, _)| path.as_str())

@@ -44,7 +44,7 @@ fn roots(view: &View) -> &[String] {
         let roots = projects.flat_map(|project| ["", "src", "lib", "python"].map(|inner| join(project, inner)));
         Roots(
             roots
-                .filter(|root| view.has_folder(root) && (root.is_empty() || !is_package(view, root)))
+                .filter(|root| view.tree().has_folder(root) && (root.is_empty() || !is_package(view, root)))
                 .unique()
                 .collect(),
         )
@@ -92,7 +92,7 @@ fn descend(view: &View, root: &str, relative: &str, doubt: Doubt) -> Value {
         // A module such as `six` makes submodules of its own.
         let mut folders = folders_above(&path).take_while(|folder| folder.len() > root.len());
         let is_made = folders.any(|folder| view.has(&format!("{folder}.py")) || makes_submodules(view, folder));
-        let least = if is_package(view, folder_of(&path)) || !view.has_folder(folder_of(&path)) {
+        let least = if is_package(view, folder_of(&path)) || !view.tree().has_folder(folder_of(&path)) {
             doubt
         } else {
             doubt.max(Doubt::Unproven)
@@ -125,7 +125,7 @@ fn locate(view: &View, path: &str, doubt: Doubt) -> Option<Value> {
     match source {
         Some(source) => Some(Value::of_file(view.file(&source), doubt)),
         None if view.with_any_extension(path).any(is_compiled) => Some(Value::Unknown),
-        None => view.has_folder(path).then(|| Value::module(path, Vec::new(), doubt.max(Doubt::Unproven))),
+        None => view.tree().has_folder(path).then(|| Value::module(path, Vec::new(), doubt.max(Doubt::Unproven))),
     }
 }
 
